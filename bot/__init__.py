@@ -1,0 +1,1 @@
+"""speed-stats: did this change make OneFlow slower?"""
