@@ -1,0 +1,22 @@
+"""The command line. A command is imported only when it runs, so that `--help` is quick."""
+
+import sys
+from pkgutil import resolve_name
+
+from bot.cli.arguments import build_parser
+from bot.errors import BotError
+from bot.signals import Stopped, stoppable
+from bot.text import inert
+
+
+def main(argv: list[str] | None = None) -> int:
+    arguments = build_parser().parse_args(argv)
+    try:
+        with stoppable():
+            return int(resolve_name(f"bot.cli.{arguments.handler}")(arguments))
+    except (BotError, OSError) as error:
+        print(inert(f"speed-stats: {error}"), file=sys.stderr)
+        return 2
+    except Stopped as stopped:
+        print(f"speed-stats: stopped by {stopped.signal.name}", file=sys.stderr)
+        return 128 + stopped.signal

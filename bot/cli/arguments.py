@@ -1,0 +1,82 @@
+"""Every command and option."""
+
+import argparse
+from pathlib import Path
+
+_BUILDS = (
+    "A BUILD is a wheel (path, glob or folder), a requirement such as oneflow==0.9.0, "
+    "a built source tree or a Python interpreter."
+)
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="speed-stats",
+        description="Did this change make OneFlow slower?",
+        epilog="Exit codes: 0 pass or unsure, 1 fail, 2 the command could not do its job.",
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, handler: str, summary: str, epilog: str | None = None) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=summary, description=summary, epilog=epilog, allow_abbrev=False)
+        sub.set_defaults(handler=handler)
+        sub.add_argument(
+            "--config", type=Path, metavar="FILE", help="default: .github/speed-stats.toml, if it exists"
+        )
+        return sub
+
+    run = command("run", "measuring:run", "measure, write the results and print the report", _BUILDS)
+    _add_measuring(run)
+    run.add_argument(
+        "--out", type=Path, default=Path("speed-stats.json"), metavar="FILE", help="default: %(default)s"
+    )
+    _add_format(run)
+
+    _add_measuring(command("prepare", "measuring:prepare", "only make the environments", _BUILDS))
+
+    report = command("report", "reporting:report", "judge and print results, with no network or framework")
+    report.add_argument("results", type=Path, nargs="+", metavar="RESULTS")
+    _add_case(report)
+    _add_format(report)
+
+    publish = command(
+        "publish", "publishing:publish", "post the comment, and take the label off on a failure"
+    )
+    publish.add_argument("results", type=Path, nargs="*", metavar="RESULTS")
+
+    ci_failed = command("ci-failed", "publishing:ci_failed", "take the label off and say why")
+    ci_failed.add_argument("--job", metavar="NAME", help="the job that failed")
+
+    docs = command("docs-preview", "publishing:docs_preview", "post or update the link to the docs preview")
+    docs.add_argument("url", metavar="URL")
+    return parser
+
+
+def _add_measuring(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--head", metavar="BUILD", help="the build under test; default: the newest OneFlow release")
+    add("--base", metavar="BUILD", help="the build that head would merge into")
+    add(
+        "--reference", metavar="BUILD", help="'none' for none; default: the newest PyTorch that suits the GPU"
+    )
+    add("--device", choices=["auto", "cuda", "cpu"], help="default: auto, which is CUDA when there is a GPU")
+    add("--images", type=Path, metavar="FOLDER", help="an ImageFolder for the dataloader; default: generated")
+    add(
+        "--cache",
+        type=Path,
+        metavar="FOLDER",
+        help="default: $SPEED_STATS_CACHE, else the user's cache folder",
+    )
+    _add_case(parser)
+
+
+def _add_case(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--case", action="append", default=[], metavar="NAME", help="only this case; repeatable"
+    )
+
+
+def _add_format(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--format", choices=["table", "markdown", "json"], help="default: table on a terminal, else markdown"
+    )

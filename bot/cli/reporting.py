@@ -1,0 +1,53 @@
+"""`report`, and the printing that `run` shares with it."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+from typing import TypeVar
+
+from bot.config import Case, Config, load_config
+from bot.errors import InputError
+from bot.results import CaseResult, load_results
+from bot.verdict.judge import judge
+from bot.verdict.outcome import Outcome
+
+Named = TypeVar("Named", Case, CaseResult)
+
+
+def report(arguments: Namespace) -> int:
+    config = load_config(arguments.config)
+    sources = [load_results(path) for path in arguments.results]
+    measured = [case.name for results in sources for case in results.cases]
+    require_known(arguments.case, [case.name for case in config.cases] + measured)
+    for results in sources:
+        results.cases = only(arguments.case, results.cases)
+    return show(judge(sources, only(arguments.case, config.cases), config), config, arguments.format)
+
+
+def require_known(wanted: list[str], names: Sequence[str]) -> None:
+    for name in wanted:
+        if name not in names:
+            raise InputError(f"There is no case {name!r}. The cases are: {', '.join(dict.fromkeys(names))}.")
+
+
+def only(wanted: list[str], cases: list[Named]) -> list[Named]:
+    return [case for case in cases if not wanted or case.name in wanted]
+
+
+def show(outcome: Outcome, config: Config, form: str | None) -> int:
+    """Print the report and return the exit code."""
+    if form == "json":
+        from bot.render.data import render_json
+
+        print(render_json(outcome))
+    elif form == "table" or (form is None and sys.stdout.isatty()):
+        from rich.console import Console
+
+        from bot.render.terminal import render_terminal
+
+        Console().print(render_terminal(outcome))
+    else:
+        from bot.render.comment import render_comment
+
+        print(render_comment(outcome, config.comment.template, max_bytes=sys.maxsize))
+    return int(outcome.blocks)

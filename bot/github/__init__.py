@@ -1,0 +1,1 @@
+"""Everything that talks to GitHub, and the only user of PyGithub."""

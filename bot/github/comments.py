@@ -1,0 +1,96 @@
+"""The bot's own comments on one pull request."""
+
+from functools import cached_property
+
+from github.IssueComment import IssueComment
+
+from bot.github.client import ApiError, Client
+
+ACTIONS_LOGIN = "github-actions[bot]"
+_READ, _WRITE = "pull-requests: read", "pull-requests: write"
+
+
+class Thread:
+    """A comment is ours by its author and by how it starts: people quote it, and workflows share a login."""
+
+    def __init__(self, client: Client, number: int, author: str | None) -> None:
+        self._client = client
+        self._issue = client.repo.get_issue(number)
+        self._authors = {ACTIONS_LOGIN, *([author] if author else [])}
+        self._listed: list[IssueComment] | None = None
+
+    def own(self, start: str) -> list[IssueComment]:
+        """Oldest first."""
+        if self._listed is None:
+            self._listed = self._client.call(
+                "read the comments", _READ, lambda: list(self._issue.get_comments())
+            )
+        return [
+            comment
+            for comment in self._listed
+            if (comment.body or "").startswith(start) and self._ours(comment)
+        ]
+
+    def forget(self) -> None:
+        self._listed = None
+
+    def keep_one(self, marker: str, text: str) -> IssueComment:
+        """Make this the text of the one comment that starts with `marker`."""
+        body = f"{marker}\n{text}"
+        if not self.own(marker):
+            posted = self.post(body)
+            # Another publisher may have posted at the same time. Both then keep the older comment.
+            self.forget()
+            if not self.own(marker):
+                return posted
+        first, *duplicates = self.own(marker)
+        try:
+            self.edit(first, body)
+        except ApiError as error:
+            if error.status != 404:
+                raise
+            first = self.post(body)
+        for duplicate in duplicates:
+            self._delete(duplicate)
+        return first
+
+    def post(self, body: str) -> IssueComment:
+        known = {comment.id for comment in self._listed or []}
+
+        def landed() -> IssueComment | None:
+            comments = list(self._issue.get_comments())
+            # With no earlier listing to compare, only the very last comment can be the one just sent.
+            new = comments[-1:] if self._listed is None else [c for c in comments if c.id not in known]
+            return next((comment for comment in new if comment.body == body and self._ours(comment)), None)
+
+        comment = self._client.call("comment", _WRITE, lambda: self._issue.create_comment(body), landed)
+        self._authors.add(comment.user.login)
+        return comment
+
+    def edit(self, comment: IssueComment, body: str) -> None:
+        if comment.body != body:
+            self._client.call("edit the comment", _WRITE, lambda: comment.edit(body))
+
+    def _delete(self, comment: IssueComment) -> None:
+        try:
+            self._client.call("delete a duplicate comment", _WRITE, comment.delete)
+        except ApiError as error:
+            if error.status != 404:
+                raise
+
+    def _ours(self, comment: IssueComment) -> bool:
+        return comment.user is not None and (
+            comment.user.login in self._authors or comment.user.login == self._user
+        )
+
+    @cached_property
+    def _user(self) -> str | None:
+        """Whose personal token this is. GitHub tells an app's token, GITHUB_TOKEN included, nothing."""
+        try:
+            return self._client.call(
+                "identify the token", _READ, lambda: self._client.github.get_user().login
+            )
+        except ApiError as error:
+            if error.status != 403:
+                raise
+            return None

@@ -1,0 +1,37 @@
+"""Takes labels off a pull request. The bot never puts one on."""
+
+from urllib.parse import quote
+
+from github import GithubException
+from github.PullRequest import PullRequest
+
+from bot.github.client import Client
+
+
+def spelling(pull: PullRequest, label: str | None) -> str | None:
+    """The label as the pull request carries it. GitHub ignores case in label names."""
+    return next((on.name for on in pull.labels if label and on.name.casefold() == label.casefold()), None)
+
+
+def remove_label(client: Client, pull: PullRequest, label: str) -> bool:
+    """True if it was this call that took the label off."""
+    name = spelling(pull, label)
+    if name is None:
+        return False
+    # PyGithub's remove_from_labels leaves a slash in the name unencoded.
+    url = f"{pull.issue_url}/labels/{quote(name, safe='')}"
+    reply_lost = False
+
+    def delete() -> bool:
+        nonlocal reply_lost
+        after_lost_reply, reply_lost = reply_lost, True
+        try:
+            client.github.requester.requestJsonAndCheck("DELETE", url)
+        except GithubException as error:
+            if error.status == 404:
+                return after_lost_reply
+            reply_lost = after_lost_reply or error.status >= 500
+            raise
+        return True
+
+    return client.call(f"remove the label {label}", "pull-requests: write", delete)

@@ -1,0 +1,1 @@
+"""Turns builds into results: environments, worker processes, the schedule and NVML."""

@@ -1,0 +1,141 @@
+"""Works out what kind of build an argument names, without running any of it."""
+
+import glob
+import hashlib
+import os
+import re
+import shutil
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from packaging.metadata import parse_email
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
+
+from bot.errors import InputError
+
+FRAMEWORKS = ("oneflow", "torch")
+_EXTENSIONS = {"oneflow": "_oneflow_internal.cpython-*.so", "torch": "_C.cpython-*.so"}
+_KINDS = (
+    "A build is a wheel (path, glob or folder), a requirement such as oneflow==0.9.0, "
+    "a built source tree or a Python interpreter."
+)
+
+
+@dataclass(frozen=True)
+class Wheel:
+    framework: str
+    path: Path
+    python: str | None
+
+    def digest(self) -> str:
+        with self.path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+
+    def requirements(self) -> list[str]:
+        with zipfile.ZipFile(self.path) as archive:
+            names = [name for name in archive.namelist() if re.fullmatch(r"[^/]+\.dist-info/METADATA", name)]
+            return [
+                line for name in names for line in parse_email(archive.read(name))[0].get("requires_dist", [])
+            ]
+
+
+@dataclass(frozen=True)
+class Release:
+    framework: str
+    requirement: str
+
+
+@dataclass(frozen=True)
+class SourceTree:
+    framework: str
+    import_root: Path
+    python: str
+
+
+@dataclass(frozen=True)
+class Interpreter:
+    framework: str | None
+    path: Path
+
+
+Build = Wheel | Release | SourceTree | Interpreter
+
+
+def parse_build(text: str) -> Build:
+    framework, colon, rest = text.partition(":")
+    if colon and framework in FRAMEWORKS:
+        return _interpreter(rest, framework) or _refuse(text, f"{rest} is not a program")
+    path = Path(text).expanduser()
+    # os.path answers False where Path raises, as for a requirement too long to be a file name.
+    if text and os.path.isdir(path):  # noqa: PTH112
+        return _source_tree(path) or _venv(path) or _only_wheel(text, list(path.glob("*.whl")))
+    if requirement := _release(text):
+        return requirement
+    if text.endswith(".whl") or re.search(r"[*?]", text):
+        found = [str(path)] if path.is_file() else glob.glob(str(path), recursive=True)  # noqa: PTH207
+        return _only_wheel(text, [Path(name) for name in found if name.endswith(".whl")])
+    return _interpreter(text, None) or _refuse(text, "there is no such folder or program")
+
+
+def _refuse(text: str, why: str) -> Build:
+    raise InputError(f"{text!r} names no build: {why}. {_KINDS}")
+
+
+def _release(text: str) -> Release | None:
+    try:
+        requirement = Requirement(text)
+    except InvalidRequirement:
+        return None
+    requirement.name = canonicalize_name(requirement.name)
+    if requirement.name not in FRAMEWORKS:
+        return None
+    if requirement.url:
+        _refuse(text, "what a URL holds can change, so download the wheel and pass its path")
+    return Release(requirement.name, str(requirement))
+
+
+def _interpreter(text: str, framework: str | None) -> Interpreter | None:
+    found = shutil.which(Path(text).expanduser() if "/" in text else text)
+    # Not resolved: a virtual environment's python is a link that must be called by its own name.
+    return Interpreter(framework, Path(found).absolute()) if found else None
+
+
+def _venv(folder: Path) -> Interpreter | None:
+    return _interpreter(str(folder / "bin/python"), None)
+
+
+def _source_tree(folder: Path) -> SourceTree | None:
+    for root in (folder / "python", folder):
+        for framework, pattern in _EXTENSIONS.items():
+            pythons = {_python_of(file.name.split("-")[1]) for file in (root / framework).glob(pattern)}
+            if len(pythons) > 1:
+                _refuse(str(folder), f"it was built for Python {' and '.join(sorted(pythons))}; keep one")
+            if pythons:
+                return SourceTree(framework, root.resolve(), pythons.pop())
+    return None
+
+
+def _python_of(tag: str) -> str:
+    """`cp310` and `37m` give 3.10 and 3.7."""
+    digits = re.sub(r"\D", "", tag)
+    return f"{digits[:1]}.{digits[1:]}"
+
+
+def _only_wheel(text: str, files: list[Path]) -> Build:
+    wheels = sorted(file for file in files if file.name.split("-")[0].lower() in FRAMEWORKS)
+    if not wheels:
+        return _refuse(text, "no oneflow or torch wheel, and no compiled source tree, is there")
+    if len(wheels) > 1:
+        return _refuse(text, f"it matches {', '.join(file.name for file in wheels)}; name one")
+    try:
+        name, _, _, tags = parse_wheel_filename(wheels[0].name)
+    except InvalidWheelFilename:
+        return _refuse(
+            text, f"{wheels[0].name} has lost the tags in its name; restore the name it was built with"
+        )
+    if not zipfile.is_zipfile(wheels[0]):
+        return _refuse(text, f"{wheels[0].name} is cut off or is not a wheel; fetch or build it again")
+    pythons = [_python_of(tag.interpreter) for tag in tags if tag.abi.startswith("cp")]
+    return Wheel(name, wheels[0].resolve(), min(pythons, default=None))

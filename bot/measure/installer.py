@@ -1,0 +1,73 @@
+"""Calls uv."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from packaging.version import Version
+from uv import find_uv_bin
+
+from bot.errors import InstallError
+from bot.measure.processes import Family
+
+OWN_PYTHON = "{}.{}".format(*sys.version_info)
+_PYTHONS = list(dict.fromkeys([OWN_PYTHON, "3.12", "3.11", "3.10", "3.9", "3.8", "3.7"]))
+
+
+class Installer:
+    def __init__(self, cache: Path, lock: int | None = None) -> None:
+        self._cache = cache
+        self._locks = [] if lock is None else [lock]
+
+    def run(self, *arguments: str, stdin: list[str] | None = None) -> str:
+        pyenv = Path(os.environ.get("PYENV_ROOT", "~/.pyenv")).expanduser()
+        # uv sees only pyenv's active version unless the others are on the PATH.
+        path = [*map(str, sorted(pyenv.glob("versions/*/bin"), reverse=True)), os.environ.get("PATH", "")]
+        env = os.environ | {
+            "PATH": os.pathsep.join(path),
+            "UV_CACHE_DIR": str(self._cache / "uv"),
+            "UV_PYTHON_INSTALL_DIR": str(self._cache / "pythons"),
+        }
+        family = Family()
+        try:
+            # Started in the cache, so that no uv.toml or .python-version of a checkout is read.
+            process = family.start(
+                [find_uv_bin(), "--color=never", *arguments],
+                env,
+                cwd=self._cache,
+                pass_fds=self._locks,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+            )
+            output, errors = process.communicate("\n".join(stdin or []).encode())
+        finally:
+            family.end()
+        if process.returncode:
+            # An index URL may carry a password, and this text can reach a comment.
+            raise InstallError(re.sub(r"//[^/\s]*@", "//", errors.decode(errors="replace"))[-2000:].strip())
+        return output.decode()
+
+    def newest(self, name: str, requirements: list[str]) -> tuple[Version, str]:
+        """The newest version of `name` that the requirements allow, and a Python that has wheels for it."""
+        found: dict[Version, str] = {}
+        complaints = []
+        for python in _PYTHONS:
+            options = ["--only-binary=:all:", f"--python={sys.executable}", f"--python-version={python}"]
+            try:
+                resolved = self.run("pip", "compile", "-", "--no-header", *options, stdin=requirements)
+            except InstallError as error:
+                complaints.append(str(error))
+                continue
+            version = Version(re.findall(rf"^{name}==(\S+)", resolved, re.MULTILINE)[0])
+            found.setdefault(version, python)
+            if f"{name}=={version.public}" in requirements:
+                break
+        if not found:
+            raise InstallError(
+                f"No Python from 3.7 up has wheels for {', '.join(requirements)}. "
+                f"Check the version and the package index. For Python {OWN_PYTHON}, uv says:\n{complaints[0]}"
+            )
+        return max(found), found[max(found)]

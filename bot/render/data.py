@@ -1,0 +1,24 @@
+"""The report as JSON, for programs."""
+
+import json
+from typing import Any
+
+from bot.verdict.outcome import CaseOutcome, Outcome
+
+
+def render_json(outcome: Outcome) -> str:
+    report = {"verdict": outcome.verdict, "blocks": outcome.blocks, "cases": list(map(_case, outcome.cases))}
+    # The same JSON, spelt so that an Actions runner finds no command in it.
+    return json.dumps(report, indent=2).replace("##[", "##\\u005b")
+
+
+def _case(case: CaseOutcome) -> dict[str, Any]:
+    return {
+        "name": case.name,
+        "verdict": case.verdict,
+        "change": None,
+        "seconds": {side: timing.total_seconds / timing.steps for side, timing in case.timings.items()},
+        "relative_speed": None if case.relative_speed is None else float(case.relative_speed),
+        "notes": case.notes,
+        "failures": {side: failure.model_dump() for side, failure in case.failures.items()},
+    }

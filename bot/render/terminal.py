@@ -1,0 +1,42 @@
+"""The report as a table, for a terminal."""
+
+from rich import box
+from rich.console import Group, RenderableType
+from rich.padding import Padding
+from rich.table import Column, Table
+from rich.text import Text
+
+from bot.render.view import build_view
+from bot.text import inert, one_line
+from bot.verdict.outcome import Outcome
+
+
+def render_terminal(outcome: Outcome) -> RenderableType:
+    view = build_view(outcome)
+    figures = [Column(str(heading), justify="right", overflow="fold") for heading in view.headings]
+    table = Table(
+        Column("Case", overflow="fold"),
+        "Verdict",
+        *figures,
+        box=box.SIMPLE_HEAD,
+        pad_edge=False,
+        collapse_padding=True,
+    )
+    for row in view.rows:
+        table.add_row(*(_text(text) for text in (row.name, row.verdict, *row.figures)))
+    parts: list[RenderableType] = [_text(f"Speed stats: {view.summary}.", "bold"), table]
+    for finding in view.findings:
+        lines = [*finding.notes, *([f"Skipped: {finding.skipped}"] if finding.skipped else [])]
+        details = list(map(_text, lines))
+        for side, failure in finding.failures.items():
+            details += [_text(f"{side.capitalize()}: {failure.cause}"), Text(inert(failure.output), "dim")]
+        parts += [
+            _text(", ".join(finding.names), "bold"),
+            Padding(Group(*details), (0, 0, 1, 2), expand=False),
+        ]
+    return Group(*parts, *(_text(f"{label}: {', '.join(values)}", "dim") for label, values in view.facts))
+
+
+def _text(text: str, style: str = "") -> Text:
+    # Terminals disagree on how wide a mark with the emoji selector is.
+    return Text(one_line(str(text)).replace("\ufe0f", ""), style)

@@ -1,0 +1,164 @@
+"""The report's content, shared by the comment and the terminal.
+
+`Markup` marks the bot's own words and figures. A plain `str` may have come from the pull request.
+"""
+
+import shlex
+from collections import Counter
+from dataclasses import dataclass, field
+
+from markupsafe import Markup
+
+from bot.render.classic import MARKS, title
+from bot.results import Failure, Results
+from bot.schema import SIDES, Side
+from bot.verdict.outcome import CaseOutcome, CaseVerdict, Outcome
+
+_ICONS: dict[CaseVerdict, str] = {
+    "error": "❌ ",
+    "fail": "❌ ",
+    "unsure": "⚠️ ",
+    "skipped": "",
+    "pass": "✔️ ",
+    "measured": "",
+}
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    verdict: Markup
+    figures: list[Markup]
+
+
+@dataclass
+class Finding:
+    """Something to explain, and all the cases that it is true of."""
+
+    names: list[str]
+    notes: list[Markup]
+    failures: dict[Side, Failure]
+    skipped: str | None
+    reproduce: str | None
+
+
+@dataclass(frozen=True)
+class View:
+    summary: Markup
+    headings: list[Markup]
+    rows: list[Row]
+    findings: list[Finding]
+    facts: list[tuple[str, list[str]]] = field(default_factory=list)
+
+
+def build_view(outcome: Outcome) -> View:
+    cases = sorted(outcome.cases, key=lambda case: (not case.failed, not case.in_doubt))
+    sides = [side for side in SIDES if any(side in case.timings for case in cases)]
+    columns = {"Head": [_time(case, "head") for case in cases]}
+    if "base" in sides:
+        columns["Base"] = [_time(case, "base") for case in cases]
+    if "reference" in sides:
+        columns["Reference"] = [_time(case, "reference") for case in cases]
+        columns["Relative speed"] = [_speed(case) for case in cases]
+    if any(case.result.usage for case in cases):
+        columns[f"Peak MiB ({' / '.join(sides)})"] = [_memory(case, sides) for case in cases]
+    rows = [
+        Row(case.name, Markup(_ICONS[case.verdict] + case.verdict), [Markup(text) for text in figures])
+        for case, *figures in zip(cases, *columns.values(), strict=True)
+    ]
+    return View(
+        Markup(summary(outcome)), list(map(Markup, columns)), rows, _findings(cases), _facts(outcome.sources)
+    )
+
+
+def summary(outcome: Outcome) -> str:
+    """The verdict as one sentence, without its full stop."""
+    cases = outcome.cases
+    counts = Counter(case.verdict for case in cases)
+    of_all = f"of {len(cases)} case{'s' * (len(cases) != 1)}"
+    if outcome.verdict == "fail":
+        text = f"❌ {sum(case.failed for case in cases)} {of_all} failed"
+    elif outcome.verdict == "pass":
+        text = f"✔️ {counts['pass']} {of_all} passed"
+    elif not outcome.finished:
+        text = "❌ the run was cut off, so its figures settle nothing"
+    elif doubts := sum(case.in_doubt for case in cases):
+        text = f"⚠️ unsure about {doubts} {of_all}"
+    else:
+        text = "figures only: with no base and no threshold, nothing could have failed on speed"
+    if outcome.verdict == "pass" and counts["measured"]:
+        text += f", {counts['measured']} with nothing to check"
+    if counts["skipped"]:
+        text += f", {counts['skipped']} skipped"
+    if outcome.blocks and outcome.finished and outcome.verdict == "unsure":
+        text += ", which this repository counts as a failure"
+    if any(results.machine.device == "cpu" for results in outcome.sources):
+        text += " (on a CPU)"
+    return text
+
+
+def _time(case: CaseOutcome, side: Side) -> str:
+    mark = MARKS[case.time_mark] if side == "head" else ""
+    return f"{mark}{case.timings[side].milliseconds:f}ms" if side in case.timings else ""
+
+
+def _speed(case: CaseOutcome) -> str:
+    return "" if case.relative_speed is None else f"{MARKS[case.speed_mark]}{case.relative_speed:f}"
+
+
+def _memory(case: CaseOutcome, sides: list[Side]) -> str:
+    usage = case.result.usage
+    peaks = [
+        max((u.gpu_bytes or u.resident_bytes or 0 for u in usage.get(side, [])), default=0) for side in sides
+    ]
+    text = " / ".join(f"{peak / (1 << 20):.0f}" if peak >= 1 << 20 else "unknown" for peak in peaks)
+    if not any(peaks):
+        return "unknown" if usage else ""
+    return text + (" GPU" if any(u.gpu_bytes for launches in usage.values() for u in launches) else " RAM")
+
+
+def _findings(cases: list[CaseOutcome]) -> list[Finding]:
+    """A broken build fails every case alike, which is said once."""
+    findings: dict[object, Finding] = {}
+    for case in cases:
+        notes = list(case.notes)
+        if case.result.apart:
+            notes.append("The sides did not fit in memory together, so they did not all take turns.")
+        skipped = case.result.skipped if case.verdict == "skipped" else None
+        if notes or case.failures or skipped:
+            key = (*notes, skipped, *((side, failure.cause) for side, failure in case.failures.items()))
+            command = f"speed-stats run --head YOUR_BUILD --case={shlex.quote(case.name)}"
+            reproduce = command if case.failed and (case.timings or case.result.failures) else None
+            finding = Finding([], list(map(Markup, notes)), case.failures, skipped, reproduce)
+            findings.setdefault(key, finding).names.append(case.name)
+    return list(findings.values())
+
+
+def _facts(sources: list[Results]) -> list[tuple[str, list[str]]]:
+    facts: dict[str, list[str]] = {"Machine": []}
+    for results in sources:
+        machine = results.machine
+        if machine.device == "cuda":
+            facts["Machine"] += [machine.gpu_name or "unknown GPU", *_labelled("driver", machine.driver)]
+        else:
+            facts["Machine"] += ["CPU", *([f"{machine.cpus} cores"] if machine.cpus else [])]
+        for side, loaded in results.sides.items():
+            facts.setdefault(side.capitalize(), []).extend(
+                [
+                    f"{title(loaded.framework)} {loaded.version}",
+                    *_labelled("commit", loaded.commit and loaded.commit[:12]),
+                    *_labelled("Python", loaded.python),
+                ]
+            )
+    if seconds := sum(results.seconds or 0 for results in sources):
+        launches = max((len(case.launches) for results in sources for case in results.cases), default=0)
+        facts["Measuring"] = [f"{seconds:.0f} s", f"{launches} launch{'es' * (launches != 1)}"]
+    if any(usage.gpu_bytes for r in sources for c in r.cases for usage in c.usage.get("head", [])):
+        facts["GPU memory"] = [
+            Markup("the rise in the device's used memory during a side's turns, from NVML")
+        ]
+    return [(label, list(dict.fromkeys(values))) for label, values in facts.items() if values]
+
+
+def _labelled(label: str, value: str | None) -> list[str]:
+    return [f"{label} {value}"] if value else []

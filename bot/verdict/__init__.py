@@ -1,0 +1,1 @@
+"""Judges results against a config. Pure functions: no file, process or network."""

@@ -1,0 +1,93 @@
+"""Gives each case its verdict, and the whole run one."""
+
+from pydantic import ValidationError
+
+from bot.config import Case, Config, Gate, builtin_suite
+from bot.errors import InputError
+from bot.results import CaseResult, Results
+from bot.schema import SIDES
+from bot.verdict.outcome import CaseOutcome, CaseVerdict, Outcome, Verdict
+from bot.verdict.thresholds import add_figures, check_thresholds
+from bot.workloads import WORKLOADS
+
+
+def judge(sources: list[Results], expected: list[Case], config: Config) -> Outcome:
+    """Every expected case is judged, found or not, and then any other that the results hold."""
+    found = _by_name(sources)
+    cases = {case.name: case for case in expected}
+    optional = {case.name for case in config.cases or builtin_suite("cpu") if case.optional}
+    outcomes = []
+    for name in dict.fromkeys([*cases, *found]):
+        if name in found:
+            outcome = judge_case(*found[name], cases.get(name))
+        else:
+            absent = CaseResult(name=name, workload=cases[name].workload, params=cases[name].params)
+            outcome = CaseOutcome(absent, verdict="error", notes=["This case is missing from the results."])
+        outcome.optional = name in optional
+        outcomes.append(outcome)
+    return _overall(outcomes, sources, config.gate)
+
+
+def _by_name(sources: list[Results]) -> dict[str, tuple[CaseResult, Results]]:
+    found: dict[str, tuple[CaseResult, Results]] = {}
+    for results in sources:
+        for result in results.cases:
+            if result.name in found:
+                raise InputError(f"Two results files hold the case {result.name!r}. Pass only one of them.")
+            found[result.name] = result, results
+    return found
+
+
+def _overall(cases: list[CaseOutcome], sources: list[Results], gate: Gate) -> Outcome:
+    verdict: Verdict = "unsure"
+    finished = all(results.finished for results in sources)
+    settled = finished and not any(case.in_doubt for case in cases)
+    if any(case.failed for case in cases):
+        verdict = "fail"
+    elif settled and any(case.verdict == "pass" for case in cases):
+        verdict = "pass"
+    blocks = verdict == "fail" or not finished or (verdict == "unsure" and gate.unsure == "fail")
+    return Outcome(verdict, blocks, cases, sources)
+
+
+def judge_case(result: CaseResult, source: Results, case: Case | None) -> CaseOutcome:
+    outcome = CaseOutcome(result, failures=source.missing | result.failures)
+    add_figures(outcome, case)
+    outcome.verdict = _verdict(outcome, source, case)
+    return outcome
+
+
+def _verdict(outcome: CaseOutcome, source: Results, case: Case | None) -> CaseVerdict:
+    result = outcome.result
+    if "head" in outcome.failures:
+        return "error"
+    if case and not _same_work(result, case):
+        outcome.notes.append("This case was measured with another workload or parameters than the config's.")
+        return "error"
+    if "head" not in outcome.timings:
+        if result.skipped is not None:
+            return "skipped"
+        outcome.notes.append(
+            "Head has no timings." if source.finished else "The run was cut off before this case."
+        )
+        return "error"
+
+    verdicts = check_thresholds(outcome, case) if case else []
+    for side in SIDES[1:]:
+        if side in outcome.failures:
+            verdicts.append("unsure")
+        elif side in source.sides and side not in outcome.timings:
+            outcome.notes.append(f"The {side} has no timings.")
+            verdicts.append("unsure")
+    if "base" in outcome.timings:
+        outcome.notes.append("Head is not judged against base.")
+        verdicts.append("unsure")
+    return next((verdict for verdict in ("fail", "unsure", "pass") if verdict in verdicts), "measured")
+
+
+def _same_work(result: CaseResult, case: Case) -> bool:
+    try:
+        params = WORKLOADS[case.workload].model_validate(result.params).model_dump(mode="json")
+    except ValidationError:
+        return False
+    return result.workload == case.workload and params == case.params

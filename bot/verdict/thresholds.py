@@ -1,0 +1,92 @@
+"""`max_time` and `min_relative_speed`: missed as printed, and by more than launches differ."""
+
+import math
+from decimal import Decimal
+from statistics import fmean, stdev
+
+from bot.config import Case
+from bot.results import CaseResult
+from bot.schema import SIDES, Side
+from bot.verdict.figures import exact, printed
+from bot.verdict.outcome import CaseOutcome, Timing, Verdict
+
+# One-sided chance of a failure for a case that sits exactly on its threshold.
+ALPHA = 0.005
+
+
+def add_figures(outcome: CaseOutcome, case: Case | None) -> None:
+    result = outcome.result
+    # The classic lines give a loader's time to the millisecond and its relative speed to three places.
+    time_places, speed_places = (0, 3) if result.workload == "swin_dataloader" else (1, 2)
+    max_time = case.max_time * 1000 if case and case.max_time else None
+    means = {}
+    for side in SIDES:
+        if samples := [sample for launch in result.samples(side) for sample in launch]:
+            means[side] = fmean(samples)
+            steps = len(samples) * result.steps_per_sample
+            milliseconds = printed(means[side] * 1000, time_places, max_time)
+            outcome.timings[side] = Timing(milliseconds, means[side] * steps, steps)
+    if "head" in means and "reference" in means:
+        floor = case.min_relative_speed if case else None
+        outcome.relative_speed = printed(means["reference"] / means["head"], speed_places, floor)
+
+
+def check_thresholds(outcome: CaseOutcome, case: Case) -> list[Verdict]:
+    verdicts: list[Verdict] = []
+    result, timings = outcome.result, outcome.timings
+    if case.max_time is not None:
+        limit = exact(case.max_time * 1000)
+        outcome.time_mark = "pass"
+        if timings["head"].milliseconds > limit:
+            excess = [math.log(fmean(samples) / case.max_time) for samples in result.samples("head")]
+            base_too = "base" in timings and timings["base"].milliseconds > limit
+            what = f"{timings['head'].milliseconds:f}ms is over the limit of {limit:f}ms"
+            outcome.time_mark = _missed(outcome, what, excess, base_too)
+        verdicts.append(outcome.time_mark)
+    if case.min_relative_speed is not None:
+        verdicts.append(_check_speed(outcome, case.min_relative_speed))
+    return verdicts
+
+
+def _check_speed(outcome: CaseOutcome, floor: float) -> Verdict:
+    if outcome.relative_speed is None:
+        outcome.notes.append(f"The relative speed of {exact(floor):f} cannot be checked without a reference.")
+        return "unsure"
+    outcome.speed_mark = "pass"
+    if outcome.relative_speed < exact(floor):
+        base = outcome.timings.get("base")
+        base_too = base is not None and _speed(
+            base, outcome.timings["reference"], outcome.relative_speed
+        ) < exact(floor)
+        what = f"Relative speed {outcome.relative_speed:f} is under the minimum of {exact(floor):f}"
+        outcome.speed_mark = _missed(outcome, what, _shortfall(outcome.result, "head", floor), base_too)
+    return outcome.speed_mark
+
+
+def _speed(side: Timing, reference: Timing, like: Decimal) -> Decimal:
+    ratio = (reference.total_seconds / reference.steps) / (side.total_seconds / side.steps)
+    return printed(ratio, -int(like.as_tuple().exponent))
+
+
+def _shortfall(result: CaseResult, side: Side, floor: float) -> list[float]:
+    paired = [launch for launch in result.launches if side in launch and "reference" in launch]
+    return [math.log(floor * fmean(launch[side]) / fmean(launch["reference"])) for launch in paired]
+
+
+def _missed(outcome: CaseOutcome, what: str, excess: list[float], base_too: bool) -> Verdict:
+    """`excess` is the log ratio by which each launch missed."""
+    certain = len(outcome.result.launches) == 1 or _above_zero(excess)
+    outcome.notes.append(
+        what + ("." if certain else ", but within noise.") + (" Base misses it too." if base_too else "")
+    )
+    return "fail" if certain else "unsure"
+
+
+def _above_zero(values: list[float]) -> bool:
+    """Student's one-sided t-test."""
+    from scipy.special import stdtrit  # Slow to import, and most reports miss no threshold.
+
+    count = len(values)
+    return count > 1 and fmean(values) > float(stdtrit(count - 1, 1 - ALPHA)) * stdev(values) / math.sqrt(
+        count
+    )

@@ -1,0 +1,155 @@
+"""One adapter for each framework. Everything in which OneFlow and PyTorch differ is here."""
+
+from __future__ import annotations
+
+import os
+import platform
+import socket
+import time
+from abc import ABC, abstractmethod
+from importlib import import_module
+from typing import Any
+
+
+class Framework(ABC):
+    """`lib` is the framework's top module and `vision` its torchvision-like package."""
+
+    name: str
+    vision_name: str
+    augmentation_name: str
+
+    def __init__(self) -> None:
+        self.lib: Any = import_module(self.name)
+        self.vision: Any = import_module(self.vision_name)
+        self.device = "cpu"
+        # OneFlow's wheels compute on one thread whatever they are told, so every side gets one.
+        self.lib.set_num_threads(1)
+
+    @property
+    @abstractmethod
+    def rank(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def commit(self) -> str | None: ...
+
+    @abstractmethod
+    def wait(self) -> None:
+        """Return when all the work that has been issued is done."""
+
+    @abstractmethod
+    def parallel(self, model: Any) -> Any:
+        """Wrap a model in DistributedDataParallel."""
+
+    def describe(self) -> dict[str, str | None]:
+        return {
+            "framework": self.name,
+            "version": str(self.lib.__version__),
+            "commit": self.commit,
+            "path": self.lib.__path__[0],
+            "python": platform.python_version(),
+        }
+
+    def use(self, device: str) -> None:
+        if device == "cuda":
+            if not self.lib.cuda.is_available():
+                raise RuntimeError(
+                    f"{self.name} {self.lib.__version__} cannot use CUDA here. "
+                    "Use a CUDA build that suits this driver, or pass --device cpu."
+                )
+            device = f"cuda:{self.rank}"
+            self.lib.cuda.set_device(self.rank)
+        self.device = device
+
+    def tensor(self, array: Any) -> Any:
+        return self.lib.tensor(array).to(self.device)
+
+    def create_transform(self, **options: Any) -> Any:
+        return import_module(self.augmentation_name).create_transform(**options)
+
+    def free_cached_memory(self) -> None:
+        self.wait()
+        self.lib.cuda.empty_cache()
+
+
+class OneFlow(Framework):
+    name = "oneflow"
+    vision_name = "flowvision"
+    augmentation_name = "flowvision.data"
+
+    def __init__(self) -> None:
+        if int(os.environ.get("RANK", "0")) > 0:
+            _wait_for_rank_zero()
+        super().__init__()
+        self._wrapped: list[Any] = []
+
+    @property
+    def rank(self) -> int:
+        return int(self.lib.env.get_rank())
+
+    @property
+    def commit(self) -> str | None:
+        return getattr(self.lib, "__git_commit__", None)
+
+    def wait(self) -> None:
+        if self.device == "cpu":
+            self.lib._oneflow_internal.eager.Sync()
+        else:
+            self.lib.cuda.synchronize()
+
+    def parallel(self, model: Any) -> Any:
+        self._wrapped.append(model)
+        return self.lib.nn.parallel.DistributedDataParallel(model)
+
+    def free_cached_memory(self) -> None:
+        # DDP's hooks tie a model into cycles that Python cannot collect, so empty it by hand.
+        while self._wrapped:
+            model = self._wrapped.pop()
+            getattr(model, "_bucket_tensors", []).clear()
+            for parameter in model.parameters():
+                parameter.grad = None
+                parameter.data = self.lib.zeros(1, device=parameter.device)
+        super().free_cached_memory()
+
+
+def _wait_for_rank_zero() -> None:
+    """A OneFlow rank that finds rank 0 not yet listening sleeps for 10 s, so ask first."""
+    while True:
+        with socket.socket() as probe:
+            if probe.connect_ex((os.environ["MASTER_ADDR"], int(os.environ["MASTER_PORT"]))) == 0:
+                return
+        time.sleep(0.02)
+
+
+class PyTorch(Framework):
+    name = "torch"
+    vision_name = "torchvision"
+    augmentation_name = "timm.data"
+
+    def __init__(self) -> None:
+        super().__init__()
+        # As in OneFlow's eager mode, cuDNN picks algorithms by heuristic. TF32 is off on both.
+        self.lib.backends.cudnn.benchmark = False
+        self.lib.backends.cudnn.allow_tf32 = False
+        self.lib.backends.cuda.matmul.allow_tf32 = False
+
+    @property
+    def rank(self) -> int:
+        return int(os.environ.get("LOCAL_RANK", "0"))
+
+    @property
+    def commit(self) -> str | None:
+        return getattr(self.lib.version, "git_version", None)
+
+    def wait(self) -> None:
+        if self.device != "cpu":
+            self.lib.cuda.synchronize()
+
+    def parallel(self, model: Any) -> Any:
+        on_cpu = self.device == "cpu"
+        if not self.lib.distributed.is_initialized():
+            self.lib.distributed.init_process_group("gloo" if on_cpu else "nccl")
+        return self.lib.nn.parallel.DistributedDataParallel(model, device_ids=None if on_cpu else [self.rank])
+
+
+FRAMEWORKS: dict[str, type[OneFlow | PyTorch]] = {"oneflow": OneFlow, "torch": PyTorch}

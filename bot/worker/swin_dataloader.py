@@ -1,0 +1,65 @@
+"""One batch from an ImageFolder under the Swin Transformer's training augmentation."""
+
+from __future__ import annotations
+
+import multiprocessing
+import random
+from typing import Any, Iterator
+
+import numpy as np
+
+from .frameworks import Framework
+from .step import Step
+
+
+class _EndlessShuffle:
+    """The same order on every side, and no end of an epoch at which workers would restart."""
+
+    def __init__(self, size: int) -> None:
+        self.size = size
+
+    def __iter__(self) -> Iterator[int]:
+        shuffler = np.random.RandomState(0)
+        while True:
+            yield from shuffler.permutation(self.size).tolist()
+
+
+def build(framework: Framework, params: dict[str, Any]) -> Step:
+    transform = framework.create_transform(
+        input_size=224,
+        is_training=True,
+        interpolation="bicubic",
+        color_jitter=0.4,
+        auto_augment="rand-m9-mstd0.5-inc1",
+        re_prob=0.25,
+        re_mode="pixel",
+        re_count=1,
+    )
+    dataset = framework.vision.datasets.ImageFolder(params["images"], transform=transform)
+
+    def seed(worker: int) -> None:
+        random.seed(worker)
+        np.random.seed(worker)
+        framework.lib.manual_seed(worker)
+
+    seed(0)
+    workers = params["num_workers"]
+    batches = iter(
+        framework.lib.utils.data.DataLoader(
+            dataset,
+            batch_size=params["batch_size"],
+            sampler=_EndlessShuffle(len(dataset)),
+            drop_last=True,
+            num_workers=workers,
+            worker_init_fn=seed,
+            multiprocessing_context=multiprocessing.get_context("fork") if workers else None,
+        )
+    )
+
+    def load() -> None:
+        images, _ = next(batches)
+        if not isinstance(images, framework.lib.Tensor):
+            raise TypeError(f"the loader of {framework.name} returned a {type(images)}")
+
+    # Workers finish their batches at about the same time, so only a whole round has a steady cost.
+    return Step(load, per_sample=max(workers, 1))
