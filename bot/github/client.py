@@ -1,8 +1,8 @@
 """PyGithub, with retries that are bounded and that repeat no write which went through."""
 
 import os
-import time
 from collections.abc import Callable
+from time import sleep, time
 from typing import TypeVar
 
 import requests
@@ -75,7 +75,7 @@ class Client:
                 if wait is None or attempt == ATTEMPTS or self._waited + wait > MAX_WAIT_SECONDS:
                     raise _explain(error, what, permission, passing=wait is not None) from None
             self._waited += wait
-            time.sleep(wait)
+            sleep(wait)
 
 
 def _wait_before_retry(error: Exception, attempt: int) -> float | None:
@@ -87,7 +87,7 @@ def _wait_before_retry(error: Exception, attempt: int) -> float | None:
     if headers.get("retry-after", "").isdigit():
         return float(headers["retry-after"])
     if headers.get("x-ratelimit-remaining") == "0" and "x-ratelimit-reset" in headers:
-        return max(1.0, float(headers["x-ratelimit-reset"]) - time.time())
+        return max(1.0, float(headers["x-ratelimit-reset"]) - time())
     return 60.0 if error.status == 429 or "rate limit" in str(error.data).lower() else None
 
 

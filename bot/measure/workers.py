@@ -98,15 +98,18 @@ class Worker:
             replies = self._replies()
         return [replies[rank] for rank in self._ranks]
 
-    def fail(self, cause: str) -> NoReturn:
-        self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - (1 << 16)))
-        output = self._log.read().decode(errors="replace")
+    def fail(self, cause: str, output: str | None = None) -> NoReturn:
+        output = self._output() if output is None else output
         out_of_memory = bool(_OUT_OF_MEMORY.search(cause + output))
         failure = Failure(
             cause=f"out of memory: {cause}" if out_of_memory else cause,
             output="\n".join(output.splitlines()[-_TAIL_LINES:])[-_TAIL_CHARACTERS:],
         )
         raise WorkerFailed(self._side, failure, out_of_memory)
+
+    def _output(self) -> str:
+        self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - (1 << 16)))
+        return self._log.read().decode(errors="replace")
 
     def _send(self, request: dict[str, Any]) -> None:
         for rank in self._ranks:
@@ -160,10 +163,17 @@ class Worker:
         return ready[0]
 
     def _died(self) -> NoReturn:
+        # Read before a launcher buries the rank's last words under its own traceback.
+        last_words = self._output()
         try:
             code = self._process.wait(_EXIT_SECONDS)
         except subprocess.TimeoutExpired:
             self.fail("closed its connection without a result")
+        if self.world_size > 1:
+            named = re.search(r"\bSIG(ABRT|BUS|FPE|ILL|KILL|SEGV)\b", self._output())
+            self.fail(
+                f"a rank was killed by {named[0]}" if named else "a rank exited without a result", last_words
+            )
         if code < 0:
             self.fail(f"killed by {next((s.name for s in signal.Signals if s == -code), f'signal {-code}')}")
         self.fail(f"exited with code {code} without a result")

@@ -1,0 +1,46 @@
+"""Runs in a framework's environment and prints what the built-in workloads really do there."""
+
+import json
+import sys
+
+sys.path.insert(0, sys.argv[1])
+
+from bot.worker import resnet50, swin_dataloader
+from bot.worker.frameworks import FRAMEWORKS
+from bot.worker.step import take_samples
+
+framework = FRAMEWORKS[sys.argv[2]]()
+seen = {}
+create = framework.vision.models.resnet50
+
+
+def watched():
+    seen["model"] = create()
+    seen["model"].register_forward_pre_hook(lambda _, inputs: seen.update(input=inputs[0]))
+    return seen["model"]
+
+
+def weights():
+    return {name: value.detach().numpy().copy() for name, value in seen["model"].named_parameters()}
+
+
+def observe(backward):
+    step = resnet50.build(framework, {"input_shape": [4, 3, 64, 64], "world_size": 1, "backward": backward})
+    before = weights()
+    first = take_samples(step, framework.wait, 1)
+    after = weights()
+    later = take_samples(step, framework.wait, 3)
+    return {
+        "loss": first.loss,
+        "weights": {name: float(abs(value).sum()) for name, value in before.items()},
+        "moved": {name: float(abs(after[name] - value).sum()) for name, value in before.items()},
+        "input_needs_gradient": seen["input"].requires_grad,
+        "cores": later.cpu_seconds / sum(later.seconds),
+    }
+
+
+framework.vision.models.resnet50 = watched
+report = {"train": observe(True), "forward": observe(False)}
+swin_dataloader.build(framework, {"images": sys.argv[3], "batch_size": 2, "num_workers": 0}).run()
+report["imported"] = [name for name in FRAMEWORKS if name in sys.modules]
+print(json.dumps(report))

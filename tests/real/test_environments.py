@@ -1,0 +1,83 @@
+"""Installing with the real uv and the real companions. The wheels under test are never imported."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from bot.config import Run
+from bot.measure.builds import parse_build
+from bot.measure.environments import Environments
+from bot.results import load_results
+from tests.files import config
+from tests.real.builds import ONEFLOW
+from tests.real.conftest import CACHE
+from tests.wheels import wheel
+
+OPTIONS = ["--device=cpu", "--reference=none", "--case=resnet50-b1"]
+
+
+@pytest.fixture
+def cache(tmp_path, environment, monkeypatch):
+    """An empty cache that shares uv's downloads with the other tests."""
+    environment(ONEFLOW)
+    folder = tmp_path / "cache"
+    folder.mkdir()
+    (folder / "uv").symlink_to(CACHE / "uv")
+    monkeypatch.setenv("SPEED_STATS_CACHE", str(folder))
+    yield folder
+    shutil.rmtree(folder)
+
+
+def test_wheels_are_cached_by_content_and_leave_no_second_copy(cache):
+    def installed(folder, text):
+        path = wheel(folder, files={"oneflow/planted_text.py": text})
+        with Environments(cache, Run()).open("head", parse_build(str(path))) as made:
+            assert (made.packages / "oneflow/planted_text.py").read_text() == text
+            return made.python
+
+    assert installed("a", "one") == installed("b", "one") != installed("a", "two")
+    assert not list(cache.glob("uv/archive*/*/oneflow/planted_text.py"))
+
+
+def test_old_environments_are_pruned(cli, cache, monkeypatch):
+    monkeypatch.setattr("bot.measure.environments.KEEP", 2)
+    for number in range(3):
+        assert cli("prepare", *OPTIONS, "--head", wheel(files={"oneflow/n.py": str(number)})).code == 0
+    assert sorted(file.read_text() for file in cache.glob("environments/*/lib/*/*/oneflow/n.py")) == [
+        "1",
+        "2",
+    ]
+
+
+def test_prepare_runs_none_of_the_wheels_code(cli, cache):
+    trap = f"import pathlib; pathlib.Path('{Path.cwd()}/ran').touch()"
+    assert (
+        cli("prepare", *OPTIONS, "--head", wheel(files={"trap.pth": trap, "oneflow/__init__.py": trap})).code
+        == 0
+    )
+    Path("source").mkdir()
+    Path("source/setup.py").write_text(trap)
+    needs_a_build = wheel(requires=[f"trap @ {Path('source').absolute().as_uri()}"])
+    assert cli("prepare", *OPTIONS, "--head", needs_a_build).code == 2
+    assert not Path("ran").exists()
+
+
+def test_the_configs_requirements_add_to_the_pins_and_replace_them(cli, cache):
+    own = wheel(name="flowvision-9.9-py3-none-any.whl")
+    config(f'[run.requirements]\noneflow = ["flowvision @ {own.as_uri()}", "six"]')
+    assert cli("prepare", *OPTIONS, "--head", wheel()).code == 0
+    installed = [folder.name for folder in cache.glob("environments/*/lib/*/*/*.dist-info")]
+    assert "flowvision-9.9.dist-info" in installed
+    assert any(name.startswith("six-") for name in installed)
+
+
+def test_a_head_that_cannot_be_installed_leaves_results_that_say_why(cli, cache):
+    ran = cli("run", *OPTIONS, "--head", wheel(requires=["numpy<1"]))
+    assert ran.code == 2
+    assert "Head: could not be installed" in ran.out
+    assert "numpy" in load_results(Path("speed-stats.json")).missing["head"].output
+
+
+def test_a_loose_requirement_means_the_newest_release(environment):
+    assert environment("oneflow<0.9.1") == environment(ONEFLOW)

@@ -1,0 +1,61 @@
+import sys
+from pathlib import Path
+
+import pytest
+
+from bot.errors import InputError
+from bot.measure.builds import Interpreter, Release, SourceTree, Wheel, parse_build
+from tests.wheels import wheel
+
+
+@pytest.mark.parametrize(
+    "text", ["a b/oneflow-1.0+cu118-cp37-cp37m-linux_x86_64.whl", "a b/*.whl", "**/one*", "a b"]
+)
+def test_a_wheel_by_path_glob_or_folder(text):
+    path = wheel("a b", "oneflow-1.0+cu118-cp37-cp37m-linux_x86_64.whl")
+    wheel("a b", "flowvision-1.0-py3-none-any.whl")
+    assert parse_build(text) == Wheel("oneflow", path, "3.7")
+
+
+def test_requirements_and_interpreters():
+    assert parse_build("OneFlow == 0.9.0") == Release("oneflow", "oneflow==0.9.0")
+    assert parse_build("torch==2.*") == Release("torch", "torch==2.*")
+    assert parse_build(sys.executable) == Interpreter(None, Path(sys.executable))
+    assert parse_build(f"torch:{sys.executable}") == Interpreter("torch", Path(sys.executable))
+
+
+def test_a_source_tree_gives_its_python():
+    package = Path("tree/python/oneflow")
+    package.mkdir(parents=True)
+    with pytest.raises(InputError, match="no compiled source tree"):
+        parse_build("tree")
+    (package / "_oneflow_internal.cpython-37m-x86_64-linux-gnu.so").touch()
+    assert parse_build("tree") == SourceTree("oneflow", package.parent.resolve(), "3.7")
+
+
+def test_two_wheels_are_not_guessed_between():
+    wheel("dist")
+    wheel("dist", "oneflow-2.0-cp310-cp310-linux_x86_64.whl")
+    with pytest.raises(InputError, match=r"oneflow-1\.0.*oneflow-2\.0.*name one"):
+        parse_build("dist")
+
+
+def test_a_cut_off_wheel_is_named():
+    path = wheel()
+    path.write_bytes(path.read_bytes()[:100])
+    with pytest.raises(InputError, match="cut off"):
+        parse_build(path.name)
+
+
+@pytest.mark.parametrize("text", ["", "missing.whl", "numpy==1.0", "no/such/python", "x" * 5000])
+def test_what_names_no_build_exits_2(cli, text):
+    ran = cli("run", "--device", "cpu", "--head", text)
+    assert (ran.code, "names no build" in ran.err) == (2, True)
+    assert not Path("speed-stats.json").exists()
+
+
+def test_an_interpreter_without_a_framework_is_explained(cli):
+    ran = cli(
+        "run", "--device=cpu", "--reference=none", "--case=resnet50-b1", "--cache=c", "--head", sys.executable
+    )
+    assert (ran.code, "cannot find oneflow or torch" in ran.err) == (2, True)

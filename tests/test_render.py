@@ -1,0 +1,165 @@
+import re
+from html import unescape
+from pathlib import Path
+
+import cmarkgfm
+import pytest
+from cmarkgfm.cmark import Options
+
+from bot.config import Config, load_config
+from bot.render.comment import render_comment
+from bot.results import load_results
+from bot.verdict.judge import judge
+from tests.files import ROOT, case, case_table, config, results
+
+CLASSIC = (ROOT / "tests/data/classic-2022-04.txt").read_text()
+EXAMPLE = ROOT / "examples/oneflow/speed-stats.toml"
+HOSTILE = [
+    "@maintainer #26 GH-26",
+    "www.example.com",
+    "a | b \\| c",
+    "`` ` </details><img src=x>",
+    "[link](https://example.com)",
+    "x\n\n```\n# title\n::error::boom\n  ::stop-commands::x\r##[error]boom\x1b[31m\u202e",
+    "#\x00#[error]boom",
+]
+
+
+def html(markdown):
+    return cmarkgfm.github_flavored_markdown_to_html(markdown, options=Options.CMARK_OPT_UNSAFE)
+
+
+def outside_code(page):
+    return re.sub(r"<pre.*?</pre>|<code>.*?</code>", "", page, flags=re.DOTALL)
+
+
+def classic_results():
+    """One launch whose samples add up to the totals in the classic comment."""
+    totals = iter(re.findall(r"\(= ([\d.]+)(m?s) / (\d+),", CLASSIC))
+
+    def samples():
+        total, unit, count = next(totals)
+        return [float(total) / (1000 if unit == "ms" else 1) / int(count)] * int(count)
+
+    cases = [
+        case(
+            each.name,
+            [{"head": samples(), "reference": samples()}],
+            workload=each.workload,
+            params=each.params,
+        )
+        for each in load_config(EXAMPLE).cases
+    ]
+    return results(*cases)
+
+
+def test_the_classic_lines_match_to_the_character(cli):
+    ran = cli("report", classic_results(), "--config", EXAMPLE)
+    assert f"```text\n{CLASSIC.rstrip()}\n```" in ran.out
+    assert ran.code == 1
+
+
+def test_failures_come_first_with_their_threshold(cli):
+    lines = cli("report", classic_results(), "--config", EXAMPLE).out.splitlines()
+    assert lines[0] == "Speed stats: ❌ 2 of 13 cases failed."
+    assert [line.split(" | ")[0] for line in lines[4:7]] == [
+        "| resnet50-b1",
+        "| resnet50-ddp-b16",
+        "| resnet50-b16",
+    ]
+    assert "Relative speed 0.86 is under the minimum of 0.95." in lines
+    assert "140.4ms is over the limit of 136.3ms." in lines
+
+
+def test_ddp_and_forward_only_cases_are_labelled(cli):
+    params = {"input_shape": [1, 3, 8, 8], "world_size": 2, "backward": False}
+    assert "backward is disabled, ddp, world size=2)" in cli("report", results(case(params=params))).out
+
+
+def test_a_cpu_run_says_cpu(cli):
+    out = cli("report", results(machine={"device": "cpu"})).out
+    assert "CPU" in out.splitlines()[0]
+    assert "GPU" not in out
+
+
+def test_memory_that_nvml_did_not_show_is_unknown_not_zero(cli):
+    usage = {"head": [{"gpu_bytes": 0}], "reference": [{"gpu_bytes": 3 << 30}]}
+    assert "| unknown / 3072 GPU |" in cli("report", results(case(usage=usage))).out
+
+
+def test_the_terminal_table_fits_80_columns(cli, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    out = cli("report", classic_results(), "--config", EXAMPLE, "--format", "table").out
+    assert re.search(r"resnet50-b1 +❌ fail +41.0ms +35.4ms +❌ 0.86", out)
+    assert max(map(len, out.splitlines())) <= 80
+
+
+def hostile_results(text):
+    failure = {"cause": text, "output": text}
+    return results(
+        case(text, workload=text, params={"input_shape": text}, failures={"head": failure}),
+        case("skipped", [], skipped=text),
+        machine={"device": "cuda", "gpu_name": text, "driver": text},
+        sides={"head": {"framework": text, "version": text, "commit": text}},
+    )
+
+
+@pytest.mark.parametrize("text", HOSTILE)
+def test_text_from_the_results_stays_text_in_the_comment(cli, text):
+    page = html(cli("report", hostile_results(text)).out)
+    plain = html(cli("report", hostile_results("plain")).out)
+
+    def tags(page):
+        return re.findall(r"</?\w+", outside_code(page))
+
+    assert tags(page) == tags(plain)
+    assert not re.search(r"@|#\d|GH-|www", outside_code(page))
+    assert text.split()[0].replace("#\x00#[", "## [") in unescape(page)
+
+
+@pytest.mark.parametrize("form", ["markdown", "table", "json"])
+@pytest.mark.parametrize("text", HOSTILE[-2:])
+def test_no_format_prints_a_workflow_command_or_a_control_character(cli, form, text):
+    out = cli("report", hostile_results(text), "--format", form).out
+    assert not re.search(r"^\s*::|##\[|[\x00\x1b\r\u202e]", out, re.MULTILINE)
+
+
+def test_2000_cases_fit_a_comment_and_still_show_the_failures():
+    cases = [case(f"case-{index}") for index in range(2000)]
+    for index in range(1950, 2000):
+        cases[index]["failures"] = {"head": {"cause": f"crash {index}", "output": "é" * 9000}}
+    text = render_comment(judge([load_results(Path(results(*cases)))], [], Config()))
+    assert len(text.encode()) <= 60_000
+    assert all(f"| case-{index} | ❌ error" in text for index in range(1950, 2000))
+    assert "more cases do not fit" in text
+
+
+def override(template):
+    config('[comment]\ntemplate = "own.j2"', case_table("a_b")).with_name("own.j2").write_text(template)
+    return results(case("a_b"))
+
+
+def test_a_repository_can_override_blocks(cli):
+    file = override(
+        '{% extends "comment.md.j2" %}{% block classic %}{% endblock %}\n'
+        "{% block table %}{{ super() }}First: {{ report.rows[0].name }}\n{% endblock %}"
+    )
+    out = cli("report", file).out
+    assert out.startswith("Speed stats:")
+    assert "\n| `a_b` | measured |" in out
+    assert "First: `a_b`" in out
+    assert "Classic" not in out
+
+
+@pytest.mark.parametrize(
+    ("template", "why"),
+    [
+        ("{{ report.__class__.__mro__ }}", "unsafe"),
+        ("{% if %}", "line 1"),
+        ("{{ typo }}", "typo"),
+        (" ", "nothing"),
+    ],
+)
+def test_a_broken_or_prying_template_is_refused(cli, template, why):
+    ran = cli("report", override(template))
+    assert (ran.code, "own.j2" in ran.err, why in ran.err) == (2, True, True)
