@@ -34,11 +34,13 @@ class Gate(Model):
     accept_label: Name = "slowdown-accepted"
     enforce_label: Name | None = None
     unsure: Literal["allow", "fail"] = "allow"
+    job: Name = "speed-test"
 
 
 class Run(Model):
     device: Device | Literal["auto"] = "auto"
     launches: Annotated[int, Field(strict=True, ge=1)] = 3
+    budget: Duration = 600.0
     timeout: Duration = 120.0
     images: RelativePath | None = None
     env: dict[Annotated[str, Field(pattern=r"^\w+$")], str] = {}

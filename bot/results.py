@@ -6,7 +6,7 @@ from typing import Annotated, Any, Final, Literal, Self
 
 from pydantic import Field, JsonValue, model_validator
 
-from bot.schema import Device, Model, Name, Side, read, require_unique
+from bot.schema import Device, Model, Name, Side, read, require_unique, validate
 
 FORMAT: Final = 1
 MAX_BYTES = 64 << 20
@@ -68,6 +68,9 @@ class Results(Model):
     machine: Machine
     sides: dict[Side, Loaded]
     missing: dict[Side, Failure] = {}
+    unchanged: bool = False
+    base_commit: Annotated[str, Field(pattern=r"^[0-9a-f]{40,64}$")] | None = None
+    attempt: int = 1
     finished: bool = True
     seconds: Amount | None = None
     cases: list[CaseResult]
@@ -95,3 +98,7 @@ class Results(Model):
 
 def load_results(path: Path) -> Results:
     return read(path, json.loads, Results, MAX_BYTES)
+
+
+def parse_results(name: str, content: bytes) -> Results:
+    return validate(Path(name), content, json.loads, Results, MAX_BYTES)

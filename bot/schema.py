@@ -65,17 +65,21 @@ M = TypeVar("M", bound=Model)
 
 
 def read(path: Path, parse: Callable[[str], Any], model: type[M], max_bytes: int) -> M:
-    """Parse and validate a file, or raise an InputError that names the file, the key and the fix."""
     try:
         with path.open("rb") as file:
-            content = file.read(max_bytes + 1)
-        if len(content) > max_bytes:
-            raise ValueError(f"it is over the limit of {max_bytes >> 20} MiB")
+            return validate(path, file.read(max_bytes + 1), parse, model, max_bytes)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Check the path.") from None
+
+
+def validate(path: Path, content: bytes, parse: Callable[[str], Any], model: type[M], max_bytes: int) -> M:
+    """Parse a file's content, or raise an InputError that names the file, the key and the fix."""
+    if len(content) > max_bytes:
+        raise InputError(f"{path}: it is over the limit of {max_bytes >> 20} MiB.")
+    try:
         return model.model_validate(parse(content.decode("utf-8-sig")), context=path.parent)
     except ValidationError as error:
         raise InputError(f"{path}: {describe(error)}") from None
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. Check the path.") from None
     except UnicodeDecodeError:
         raise InputError(f"{path}: it is not UTF-8 text. Save it as UTF-8.") from None
     except RecursionError:

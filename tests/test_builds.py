@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from bot.errors import InputError
-from bot.measure.builds import Interpreter, Release, SourceTree, Wheel, parse_build
+from bot.measure.builds import Interpreter, Release, SourceTree, Wheel, parse_build, same_content
 from tests.wheels import wheel
 
 
@@ -59,3 +59,9 @@ def test_an_interpreter_without_a_framework_is_explained(cli):
         "run", "--device=cpu", "--reference=none", "--case=resnet50-b1", "--cache=c", "--head", sys.executable
     )
     assert (ran.code, "cannot find oneflow or torch" in ran.err) == (2, True)
+
+
+def test_wheels_that_differ_in_one_byte_are_not_the_same_build():
+    head, base = (parse_build(str(wheel(text, files={"oneflow/a.py": text}))) for text in "ab")
+    assert same_content(head, head)
+    assert not same_content(head, base)

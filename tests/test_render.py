@@ -129,7 +129,7 @@ def test_2000_cases_fit_a_comment_and_still_show_the_failures():
     for index in range(1950, 2000):
         cases[index]["failures"] = {"head": {"cause": f"crash {index}", "output": "é" * 9000}}
     text = render_comment(judge([load_results(Path(results(*cases)))], [], Config()))
-    assert len(text.encode()) <= 60_000
+    assert len(text.encode()) <= 57_000
     assert all(f"| case-{index} | ❌ error" in text for index in range(1950, 2000))
     assert "more cases do not fit" in text
 

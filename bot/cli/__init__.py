@@ -5,8 +5,8 @@ from pkgutil import resolve_name
 
 from bot.cli.arguments import build_parser
 from bot.errors import BotError
+from bot.github.runner import annotate
 from bot.signals import Stopped, stoppable
-from bot.text import inert
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -15,7 +15,7 @@ def main(argv: list[str] | None = None) -> int:
         with stoppable():
             return int(resolve_name(f"bot.cli.{arguments.handler}")(arguments))
     except (BotError, OSError) as error:
-        print(inert(f"speed-stats: {error}"), file=sys.stderr)
+        annotate("error", str(error))
         return 2
     except Stopped as stopped:
         print(f"speed-stats: stopped by {stopped.signal.name}", file=sys.stderr)

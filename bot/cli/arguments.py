@@ -1,6 +1,7 @@
 """Every command and option."""
 
 import argparse
+import re
 from pathlib import Path
 
 _BUILDS = (
@@ -42,10 +43,22 @@ def build_parser() -> argparse.ArgumentParser:
     publish = command(
         "publish", "publishing:publish", "post the comment, and take the label off on a failure"
     )
-    publish.add_argument("results", type=Path, nargs="*", metavar="RESULTS")
+    publish.add_argument(
+        "results", type=Path, nargs="*", metavar="RESULTS", help="default: the run's artifacts"
+    )
+    add = publish.add_argument
+    add("--suite", type=_suite, default="", metavar="NAME", help="gives this suite its own comment and check")
+    add("--pr", type=int, metavar="NUMBER", help="the pull request, for an event that names none")
+    add("--commit", type=_commit, metavar="SHA", help="with --pr, the head that was measured")
+    add(
+        "--stage",
+        choices=["running", "labels"],
+        help="mark the report as stale, or apply labels to its verdict",
+    )
+    add("--skip", metavar="REASON", help="say that measuring was skipped on purpose")
 
     ci_failed = command("ci-failed", "publishing:ci_failed", "take the label off and say why")
-    ci_failed.add_argument("--job", metavar="NAME", help="the job that failed")
+    ci_failed.add_argument("--job", metavar="NAME", help="the job that failed; on workflow_run, leave it out")
 
     docs = command("docs-preview", "publishing:docs_preview", "post or update the link to the docs preview")
     docs.add_argument("url", metavar="URL")
@@ -67,6 +80,16 @@ def _add_measuring(parser: argparse.ArgumentParser) -> None:
         metavar="FOLDER",
         help="default: $SPEED_STATS_CACHE, else the user's cache folder",
     )
+    add("--budget", metavar="TIME", help="how long to go on measuring unsettled cases; default: 10min")
+    add("--shard", type=_shard, default=(1, 1), metavar="I/N", help="only the I-th of N parts of the suite")
+    add(
+        "--env",
+        type=_variable,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="for workers; repeatable",
+    )
     _add_case(parser)
 
 
@@ -80,3 +103,29 @@ def _add_format(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--format", choices=["table", "markdown", "json"], help="default: table on a terminal, else markdown"
     )
+
+
+def _match(pattern: str, text: str, wanted: str) -> re.Match[str]:
+    if match := re.fullmatch(pattern, text, re.ASCII | re.DOTALL):
+        return match
+    raise argparse.ArgumentTypeError(f"{text!r} is not {wanted}")
+
+
+def _suite(text: str) -> str:
+    return _match(r"(\w+([ -]\w+)*)?", text, "a name of letters and digits, such as a100 or gtx-1080")[0]
+
+
+def _commit(text: str) -> str:
+    return _match(r"[0-9a-f]{40,64}", text, "a full commit SHA")[0]
+
+
+def _variable(text: str) -> tuple[str, str]:
+    match = _match(r"(\w+)=(.*)", text, "NAME=VALUE")
+    return match[1], match[2]
+
+
+def _shard(text: str) -> tuple[int, int]:
+    index, count = map(int, _match(r"(\d+)/(\d+)", text, "a shard, such as 1/3").groups())
+    if not 1 <= index <= count:
+        raise argparse.ArgumentTypeError(f"there is no shard {text}; they count from 1/N to N/N")
+    return index, count

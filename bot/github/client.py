@@ -1,16 +1,20 @@
 """PyGithub, with retries that are bounded and that repeat no write which went through."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from time import sleep, time
 from typing import TypeVar
 
 import requests
 from github import Auth, Github, GithubException
+from github.GithubObject import GithubObject
+from github.PaginatedList import PaginatedList
 
 from bot.errors import BotError, InputError
 
 T = TypeVar("T")
+Listed = TypeVar("Listed", bound=GithubObject)
 ATTEMPTS = 4
 MAX_WAIT_SECONDS = 180
 
@@ -19,6 +23,16 @@ class ApiError(BotError):
     def __init__(self, message: str, status: int | None = None) -> None:
         super().__init__(message)
         self.status = status
+
+
+@contextmanager
+def unless_status(status: int) -> Iterator[None]:
+    """Leave the block quietly if GitHub answers with this status."""
+    try:
+        yield
+    except ApiError as error:
+        if error.status != status:
+            raise
 
 
 class MissingPermission(ApiError):
@@ -54,6 +68,11 @@ class Client:
         )
         self.repo = self.github.get_repo(variable("GITHUB_REPOSITORY"))
         self._waited = 0.0
+
+    def listing(self, kind: type[Listed], path: str, key: str, **query: str) -> Callable[[], list[Listed]]:
+        """A request for every page of a list that PyGithub would reach only by fetching its owner first."""
+        url = f"{self.repo.url}/{path}"
+        return lambda: list(PaginatedList(kind, self.github.requester, url, query, list_item=key))
 
     def call(
         self,
@@ -94,7 +113,7 @@ def _wait_before_retry(error: Exception, attempt: int) -> float | None:
 def _explain(error: Exception, what: str, permission: str, passing: bool) -> ApiError:
     if not isinstance(error, GithubException):
         return ApiError(f"Could not {what}: GitHub did not answer ({type(error).__name__}). Re-run the job.")
-    if "not accessible by" in str(error.data):
+    if "not accessible by" in str(error.data) or "FORBIDDEN" in str(error.data):
         return MissingPermission(what, permission)
     message = error.data.get("message") if isinstance(error.data, dict) else None
     fix = "Re-run the job later." if passing else f"Check that the token is valid and has `{permission}`."

@@ -4,7 +4,7 @@ from functools import cached_property
 
 from github.IssueComment import IssueComment
 
-from bot.github.client import ApiError, Client
+from bot.github.client import Client, unless_status
 
 ACTIONS_LOGIN = "github-actions[bot]"
 _READ, _WRITE = "pull-requests: read", "pull-requests: write"
@@ -44,15 +44,13 @@ class Thread:
             if not self.own(marker):
                 return posted
         first, *duplicates = self.own(marker)
-        try:
-            self.edit(first, body)
-        except ApiError as error:
-            if error.status != 404:
-                raise
-            first = self.post(body)
         for duplicate in duplicates:
-            self._delete(duplicate)
-        return first
+            with unless_status(404):
+                self._client.call("delete a duplicate comment", _WRITE, duplicate.delete)
+        with unless_status(404):
+            self.edit(first, body)
+            return first
+        return self.post(body)
 
     def post(self, body: str) -> IssueComment:
         known = {comment.id for comment in self._listed or []}
@@ -71,13 +69,6 @@ class Thread:
         if comment.body != body:
             self._client.call("edit the comment", _WRITE, lambda: comment.edit(body))
 
-    def _delete(self, comment: IssueComment) -> None:
-        try:
-            self._client.call("delete a duplicate comment", _WRITE, comment.delete)
-        except ApiError as error:
-            if error.status != 404:
-                raise
-
     def _ours(self, comment: IssueComment) -> bool:
         return comment.user is not None and (
             comment.user.login in self._authors or comment.user.login == self._user
@@ -86,11 +77,8 @@ class Thread:
     @cached_property
     def _user(self) -> str | None:
         """Whose personal token this is. GitHub tells an app's token, GITHUB_TOKEN included, nothing."""
-        try:
+        with unless_status(403):
             return self._client.call(
                 "identify the token", _READ, lambda: self._client.github.get_user().login
             )
-        except ApiError as error:
-            if error.status != 403:
-                raise
-            return None
+        return None

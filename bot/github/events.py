@@ -1,20 +1,98 @@
-"""Finds the pull request that the job's event is about."""
+"""Works out which commit, run and pull requests a job is about, from GitHub's word alone."""
 
 import json
+import os
+import re
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from github.PullRequest import PullRequest
 
+from bot.errors import InputError
 from bot.github.client import Client, variable
 
+_READ = "pull-requests: read"
 
-def current_pull(client: Client) -> PullRequest | None:
-    """None if the event has no pull request, or that is closed or has a newer head."""
-    event = json.loads(Path(variable("GITHUB_EVENT_PATH")).read_bytes())
-    if "pull_request" not in event:
+
+class Attempt(NamedTuple):
+    run: int
+    number: int
+
+
+@dataclass(frozen=True)
+class Subject:
+    """`pulls` are those open with `commit` as their head, or the one that a merge queue is testing."""
+
+    commit: str
+    attempt: Attempt
+    action: str | None
+    pulls: list[PullRequest] = field(default_factory=list)
+    queued: bool = False
+    # The payload's run, when this job reacts to another workflow's run.
+    relayed: dict[str, Any] | None = None
+
+    @property
+    def url(self) -> str | None:
+        server = os.environ.get("GITHUB_SERVER_URL")
+        return server and f"{server}/{variable('GITHUB_REPOSITORY')}/actions/runs/{self.attempt.run}"
+
+
+def read_event() -> dict[str, Any]:
+    path = Path(variable("GITHUB_EVENT_PATH"))
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{path}, named by GITHUB_EVENT_PATH, is not an event payload: {error}") from None
+
+
+def get_pull(client: Client, number: int) -> PullRequest:
+    return client.call(f"read pull request {number}", _READ, lambda: client.repo.get_pull(number).complete())
+
+
+def find_subject(client: Client, number: int | None = None, commit: str | None = None) -> Subject | None:
+    """None for an event that has nothing to do with a pull request."""
+    event = read_event()
+    own = Attempt(int(os.environ.get("GITHUB_RUN_ID", "0")), int(os.environ.get("GITHUB_RUN_ATTEMPT", "1")))
+    if number is None and "pull_request" in event:
+        number, commit = event["pull_request"]["number"], event["pull_request"]["head"]["sha"]
+    if number is not None:
+        pull = get_pull(client, number)
+        commit = commit or pull.head.sha
+        current = pull.state == "open" and pull.head.sha == commit
+        return Subject(commit, own, event.get("action"), [pull] if current else [])
+    if group := event.get("merge_group"):
+        return Subject(
+            group["head_sha"], own, event.get("action"), _queued(client, group["head_ref"]), queued=True
+        )
+    run = event.get("workflow_run")
+    if not run or run["event"] not in ("pull_request", "merge_group"):
         return None
-    number, commit = event["pull_request"]["number"], event["pull_request"]["head"]["sha"]
-    pull = client.call(
-        "read the pull request", "pull-requests: read", lambda: client.repo.get_pull(number).complete()
+    queued = run["event"] == "merge_group"
+    pulls = _queued(client, run["head_branch"]) if queued else _with_this_head(client, run)
+    return Subject(
+        run["head_sha"], Attempt(run["id"], run["run_attempt"]), event["action"], pulls, queued, run
     )
-    return pull if pull.state == "open" and pull.head.sha == commit else None
+
+
+def _queued(client: Client, ref: str) -> list[PullRequest]:
+    match = re.search(r"/pr-(\d+)-[0-9a-f]+$", ref)
+    return [get_pull(client, int(match[1]))] if match else []
+
+
+def _with_this_head(client: Client, run: dict[str, Any]) -> list[PullRequest]:
+    """A fork's run lists no pull request. Anyone can push the same commit, so match the repository too."""
+    source = run["head_repository"]
+    if not source:
+        return []
+    head = f"{source['owner']['login']}:{run['head_branch']}"
+    pulls = client.call(
+        "find the pull request", _READ, lambda: list(client.repo.get_pulls(state="open", head=head))
+    )
+    return [
+        pull
+        for pull in pulls
+        if pull.head.sha == run["head_sha"]
+        and pull.head.repo is not None
+        and pull.head.repo.id == source["id"]
+    ]

@@ -1,21 +1,26 @@
-"""Takes labels off a pull request. The bot never puts one on."""
+"""Withdraws what would merge a pull request. The bot never grants a merge."""
 
 from urllib.parse import quote
 
 from github import GithubException
 from github.PullRequest import PullRequest
 
-from bot.github.client import Client
+from bot.github.client import ApiError, Client
+from bot.github.runner import annotate
 
 
-def spelling(pull: PullRequest, label: str | None) -> str | None:
+def carries(pull: PullRequest, label: str | None) -> bool:
+    return _spelling(pull, label) is not None
+
+
+def _spelling(pull: PullRequest, label: str | None) -> str | None:
     """The label as the pull request carries it. GitHub ignores case in label names."""
     return next((on.name for on in pull.labels if label and on.name.casefold() == label.casefold()), None)
 
 
 def remove_label(client: Client, pull: PullRequest, label: str) -> bool:
     """True if it was this call that took the label off."""
-    name = spelling(pull, label)
+    name = _spelling(pull, label)
     if name is None:
         return False
     # PyGithub's remove_from_labels leaves a slash in the name unencoded.
@@ -35,3 +40,12 @@ def remove_label(client: Client, pull: PullRequest, label: str) -> bool:
         return True
 
     return client.call(f"remove the label {label}", "pull-requests: write", delete)
+
+
+def switch_off_auto_merge(client: Client, pull: PullRequest) -> None:
+    """GitHub's own auto-merge. Most tokens may not, and the failed check stops it anyway."""
+    if pull.auto_merge:
+        try:
+            client.call("switch off auto-merge", "contents: write", pull.disable_automerge)
+        except ApiError as error:
+            annotate("warning", str(error))

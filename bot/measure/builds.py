@@ -33,6 +33,14 @@ class Wheel:
         with self.path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
 
+    def members(self) -> set[tuple[str, int, int]]:
+        """What the wheel holds, whenever it was packed. RECORD only repeats that, in some order."""
+        with zipfile.ZipFile(self.path) as archive:
+            files = [
+                file for file in archive.infolist() if not file.filename.endswith(("/", ".dist-info/RECORD"))
+            ]
+        return {(file.filename, file.file_size, file.CRC) for file in files}
+
     def requirements(self) -> list[str]:
         with zipfile.ZipFile(self.path) as archive:
             names = [name for name in archive.namelist() if re.fullmatch(r"[^/]+\.dist-info/METADATA", name)]
@@ -61,6 +69,11 @@ class Interpreter:
 
 
 Build = Wheel | Release | SourceTree | Interpreter
+
+
+def same_content(head: Build, base: Build | None) -> bool:
+    """Only a wheel's content is known in full: any other build may differ by what is installed beside it."""
+    return isinstance(head, Wheel) and isinstance(base, Wheel) and head.members() == base.members()
 
 
 def parse_build(text: str) -> Build:
@@ -135,7 +148,9 @@ def _only_wheel(text: str, files: list[Path]) -> Build:
         return _refuse(
             text, f"{wheels[0].name} has lost the tags in its name; restore the name it was built with"
         )
-    if not zipfile.is_zipfile(wheels[0]):
+    try:
+        zipfile.ZipFile(wheels[0]).close()
+    except zipfile.BadZipFile:
         return _refuse(text, f"{wheels[0].name} is cut off or is not a wheel; fetch or build it again")
     pythons = [_python_of(tag.interpreter) for tag in tags if tag.abi.startswith("cp")]
     return Wheel(name, wheels[0].resolve(), min(pythons, default=None))

@@ -11,9 +11,11 @@ from bot.schema import Device, Side
 
 
 class CaseRun:
-    def __init__(self, case: Case, pool: Pool, device: Device, images: Path | None) -> None:
+    def __init__(
+        self, case: Case, result: CaseResult, pool: Pool, device: Device, images: Path | None
+    ) -> None:
         self.case = case
-        self.result = CaseResult(name=case.name, workload=case.workload, params=case.params)
+        self.result = result
         self._pool = pool
         self._device = device
         self._images = images

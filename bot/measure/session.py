@@ -1,5 +1,6 @@
 """One `prepare` or `run`, from the builds that were named to the results."""
 
+import os
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -8,7 +9,7 @@ from pathlib import Path
 
 from bot.config import Case, Run
 from bot.errors import InstallError
-from bot.measure.builds import Build
+from bot.measure.builds import Build, same_content
 from bot.measure.cases import CaseRun
 from bot.measure.environments import Environment, Environments
 from bot.measure.images import image_folder
@@ -16,7 +17,7 @@ from bot.measure.machine import Host
 from bot.measure.pool import Pool
 from bot.measure.progress import Display
 from bot.measure.schedule import run_launches
-from bot.results import FORMAT, Failure, Results
+from bot.results import FORMAT, CaseResult, Failure, Results
 from bot.schema import Side
 
 
@@ -47,23 +48,39 @@ def prepare(
         yield prepared
 
 
-def measure(
-    prepared: Prepared, cases: list[Case], settings: Run, host: Host, out: Path, display: Display
-) -> Results:
-    start = time.monotonic()
-    pool = Pool(prepared.environments, host.gpus, settings)
-    runs = [CaseRun(case, pool, host.device, prepared.images) for case in cases]
-    for run in runs:
-        if 0 < len(host.gpus) < run.case.world_size:
-            run.result.skipped = f"needs {run.case.world_size} GPUs and found {len(host.gpus)}"
-    results = Results(
+def begin(builds: Mapping[Side, Build], cases: list[Case], host: Host) -> Results:
+    """Results with no timings yet. They are finished already if there is nothing to measure."""
+    unchanged = same_content(builds["head"], builds.get("base"))
+    results = [CaseResult(name=case.name, workload=case.workload, params=case.params) for case in cases]
+    for case, result in zip(cases, results, strict=True):
+        if 0 < len(host.gpus) < case.world_size and not unchanged:
+            result.skipped = f"needs {case.world_size} GPUs and found {len(host.gpus)}"
+    return Results(
         format=FORMAT,
         machine=host.describe(),
         sides={},
-        missing=prepared.missing,
-        finished=False,
-        cases=[run.result for run in runs],
+        unchanged=unchanged,
+        attempt=int(os.environ.get("GITHUB_RUN_ATTEMPT", "1")),
+        finished=unchanged or not cases,
+        cases=results,
     )
+
+
+def measure(
+    results: Results,
+    prepared: Prepared,
+    cases: list[Case],
+    settings: Run,
+    host: Host,
+    out: Path,
+    display: Display,
+) -> None:
+    start = time.monotonic()
+    results.missing = prepared.missing
+    pool = Pool(prepared.environments, host.gpus, settings)
+    runs = [
+        CaseRun(*pair, pool, host.device, prepared.images) for pair in zip(cases, results.cases, strict=True)
+    ]
 
     def save() -> None:
         results.sides = pool.loaded
@@ -74,5 +91,3 @@ def measure(
     if "head" not in prepared.missing:
         run_launches(runs, pool, settings, display, save)
     results.finished = True
-    save()
-    return results

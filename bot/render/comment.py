@@ -14,12 +14,16 @@ from bot.verdict.outcome import Outcome
 
 BUILT_IN = "comment.md.j2"
 # GitHub takes 65,536 characters. The rest is for the lines that publishing adds.
-MAX_BYTES = 60_000
+MAX_BYTES = 57_000
 _OVERRIDE = "the repository's template"
 
 
 def render_comment(
-    outcome: Outcome, override: Path | None = None, commit: str | None = None, max_bytes: int = MAX_BYTES
+    outcome: Outcome,
+    override: Path | None = None,
+    commit: str | None = None,
+    suite: str = "",
+    max_bytes: int = MAX_BYTES,
 ) -> str:
     """Too long a report loses its classic lines, then its last rows and findings. Failures come first."""
     view = build_view(outcome)
@@ -30,7 +34,13 @@ def render_comment(
         template = _load(override)
         for shown, lines in [(len(view.rows), classic), *((len(view.rows) >> n, "") for n in range(32))]:
             text = _render(
-                template, view, shown, classic=lines, commit=commit and commit[:7], verdict=outcome.verdict
+                template,
+                view,
+                shown,
+                classic=lines,
+                commit=commit and commit[:7],
+                suite=suite,
+                verdict=outcome.verdict,
             )
             if not text.strip():
                 raise ValueError("it renders nothing")

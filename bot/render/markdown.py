@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from urllib.parse import quote
 
 from markupsafe import Markup
 
@@ -9,6 +10,7 @@ from bot.text import inert, one_line
 
 MAX_INLINE = 300
 MAX_NAMES = 20
+URL_PUNCTUATION = ":/?#&=%+,;"
 _BARE = re.compile(r"[A-Za-z0-9 .-]+")
 # GitHub makes a link of these even without any other punctuation.
 _AUTOLINK = re.compile(r"www\.|\bGH-\d|\b(?:CVE|GHSA)-", re.IGNORECASE)
@@ -25,8 +27,16 @@ def name(value: object) -> Markup:
 
 
 def names(values: Sequence[str]) -> Markup:
-    more = f" and {len(values) - MAX_NAMES} more" if len(values) > MAX_NAMES else ""
-    return Markup(", ".join(map(name, values[:MAX_NAMES])) + more)
+    shown: list[Markup] = []
+    for value in values[:MAX_NAMES]:
+        if sum(map(len, shown)) < 2 * MAX_INLINE:
+            shown.append(name(value))
+    more = f" and {len(values) - len(shown)} more" if len(values) > len(shown) else ""
+    return Markup(", ".join(shown) + more)
+
+
+def link(text: str, url: str) -> Markup:
+    return Markup(f"[{name(text)}]({quote(url, safe=URL_PUNCTUATION)})")
 
 
 def code(text: str) -> Markup:

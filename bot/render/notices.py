@@ -1,19 +1,60 @@
-"""The short comments. Editing a comment notifies nobody, so each removal of a label gets one."""
+"""The short comments, and the lines that say where a report stands. An argument in Markdown is `Markup`."""
 
 from urllib.parse import quote, urlsplit
 
+from markupsafe import Markup
+
+from bot.config import Gate
 from bot.errors import InputError
-from bot.render.markdown import name, names
+from bot.render.markdown import URL_PUNCTUATION, code, name, names
+from bot.verdict.gate import Decision
 
 
-def ci_failed(job: str | None, label: str) -> str:
-    if not job:
-        return f"CI failed, removing label {name(label)}"
-    return f"CI failed when running job: {name(job)}. PR label {name(label)} has been removed"
+def ci_failed(jobs: Markup, label: str, passed_since: list[bool]) -> str:
+    text = f"CI failed, removing label {name(label)}"
+    if jobs:
+        text = f"CI failed when running job: {jobs}. PR label {name(label)} has been removed"
+    if all(passed_since):
+        return f"{text}\n\n✔️ A re-run has passed since. Add the label again to merge."
+    if any(passed_since):
+        return (
+            f"{text}\n\n{sum(passed_since)} of the {len(passed_since)} failed workflows passed on a re-run."
+        )
+    return text
 
 
-def speed_failed(cases: list[str], label: str) -> str:
-    return f"Speed test failed: {names(cases)}. PR label {name(label)} has been removed"
+def speed_failed(culprits: str, label: str) -> str:
+    return f"Speed test failed: {culprits}. PR label {name(label)} has been removed"
+
+
+def waiver_void(label: str) -> str:
+    return (
+        f"The diff is no longer the one whose slowdown was accepted. PR label {name(label)} has been removed"
+    )
+
+
+def _opening(suite: str) -> str:
+    return f"Speed stats: {name(suite)}:" if suite else "Speed stats:"
+
+
+def running(suite: str, commit: str, stale: bool) -> str:
+    return f"{_opening(suite)} ⏳ measuring {commit[:7]}." + " **The report below is stale.**\n\n---" * stale
+
+
+def not_measured(suite: str, commit: str, why: str, skipped: bool) -> str:
+    return f"{_opening(suite)} {'⚠️' if skipped else '❌'} not measured at {commit[:7]}, because {why}."
+
+
+def unreadable(problems: list[str]) -> str:
+    return f"the results cannot be read: {names([code(problem) for problem in problems])}"
+
+
+def standing(decision: Decision, gate: Gate) -> str:
+    if decision == "waived":
+        return f"Speed stats: the label {name(gate.accept_label)} waives the failure below."
+    if decision == "not enforced":
+        return f"Speed stats: the failure below blocks only with the label {name(gate.enforce_label)}."
+    return ""
 
 
 def docs_preview(url: str) -> str:
@@ -24,4 +65,4 @@ def docs_preview(url: str) -> str:
         valid = False
     if not valid:
         raise InputError(f"{url!r} is not a web address. Give the whole link, starting with https://")
-    return f"View latest API docs preview at: {quote(url.strip(), safe=':/?#&=%+,;')}"
+    return f"View latest API docs preview at: {quote(url.strip(), safe=URL_PUNCTUATION)}"

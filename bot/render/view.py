@@ -5,7 +5,7 @@
 
 import shlex
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from markupsafe import Markup
 
@@ -48,11 +48,13 @@ class View:
     headings: list[Markup]
     rows: list[Row]
     findings: list[Finding]
-    facts: list[tuple[str, list[str]]] = field(default_factory=list)
+    facts: list[tuple[str, list[str]]]
+    unreadable: list[str]
 
 
 def build_view(outcome: Outcome) -> View:
-    cases = sorted(outcome.cases, key=lambda case: (not case.failed, not case.in_doubt))
+    shown = [case for case in outcome.cases if case.failed or not outcome.unchanged]
+    cases = sorted(shown, key=lambda case: (not case.failed, not case.in_doubt))
     sides = [side for side in SIDES if any(side in case.timings for case in cases)]
     columns = {"Head": [_time(case, "head") for case in cases]}
     if "base" in sides:
@@ -67,7 +69,12 @@ def build_view(outcome: Outcome) -> View:
         for case, *figures in zip(cases, *columns.values(), strict=True)
     ]
     return View(
-        Markup(summary(outcome)), list(map(Markup, columns)), rows, _findings(cases), _facts(outcome.sources)
+        Markup(summary(outcome)),
+        list(map(Markup, columns)),
+        rows,
+        _findings(cases),
+        _facts(outcome.sources),
+        outcome.unreadable,
     )
 
 
@@ -76,12 +83,14 @@ def summary(outcome: Outcome) -> str:
     cases = outcome.cases
     counts = Counter(case.verdict for case in cases)
     of_all = f"of {len(cases)} case{'s' * (len(cases) != 1)}"
+    if outcome.verdict == "pass" and outcome.unchanged:
+        return "✔️ build unchanged, so nothing was measured"
     if outcome.verdict == "fail":
         text = f"❌ {sum(case.failed for case in cases)} {of_all} failed"
     elif outcome.verdict == "pass":
         text = f"✔️ {counts['pass']} {of_all} passed"
-    elif not outcome.finished:
-        text = "❌ the run was cut off, so its figures settle nothing"
+    elif not outcome.whole:
+        text = "❌ some results cannot be read" if outcome.unreadable else "❌ the run was cut off"
     elif doubts := sum(case.in_doubt for case in cases):
         text = f"⚠️ unsure about {doubts} {of_all}"
     else:
@@ -90,7 +99,7 @@ def summary(outcome: Outcome) -> str:
         text += f", {counts['measured']} with nothing to check"
     if counts["skipped"]:
         text += f", {counts['skipped']} skipped"
-    if outcome.blocks and outcome.finished and outcome.verdict == "unsure":
+    if outcome.blocks and outcome.whole and outcome.verdict == "unsure":
         text += ", which this repository counts as a failure"
     if any(results.machine.device == "cpu" for results in outcome.sources):
         text += " (on a CPU)"
@@ -150,6 +159,7 @@ def _facts(sources: list[Results]) -> list[tuple[str, list[str]]]:
                     *_labelled("Python", loaded.python),
                 ]
             )
+    facts["Base built from"] = [results.base_commit[:12] for results in sources if results.base_commit]
     if seconds := sum(results.seconds or 0 for results in sources):
         launches = max((len(case.launches) for results in sources for case in results.cases), default=0)
         facts["Measuring"] = [f"{seconds:.0f} s", f"{launches} launch{'es' * (launches != 1)}"]

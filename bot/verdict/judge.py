@@ -1,17 +1,21 @@
-"""Gives each case its verdict, and the whole run one."""
+"""Gives each case its verdict."""
+
+from collections.abc import Sequence
 
 from pydantic import ValidationError
 
-from bot.config import Case, Config, Gate, builtin_suite
+from bot.config import Case, Config, builtin_suite
 from bot.errors import InputError
 from bot.results import CaseResult, Results
 from bot.schema import SIDES
-from bot.verdict.outcome import CaseOutcome, CaseVerdict, Outcome, Verdict
+from bot.verdict.outcome import CaseOutcome, CaseVerdict, Outcome
 from bot.verdict.thresholds import add_figures, check_thresholds
 from bot.workloads import WORKLOADS
 
 
-def judge(sources: list[Results], expected: list[Case], config: Config) -> Outcome:
+def judge(
+    sources: list[Results], expected: list[Case], config: Config, unreadable: Sequence[str] = ()
+) -> Outcome:
     """Every expected case is judged, found or not, and then any other that the results hold."""
     found = _by_name(sources)
     cases = {case.name: case for case in expected}
@@ -25,29 +29,19 @@ def judge(sources: list[Results], expected: list[Case], config: Config) -> Outco
             outcome = CaseOutcome(absent, verdict="error", notes=["This case is missing from the results."])
         outcome.optional = name in optional
         outcomes.append(outcome)
-    return _overall(outcomes, sources, config.gate)
+    used = {id(results): results for _, results in found.values()}
+    return Outcome(outcomes, list(used.values()) or sources, list(unreadable), config.gate.unsure == "fail")
 
 
 def _by_name(sources: list[Results]) -> dict[str, tuple[CaseResult, Results]]:
+    """After a partial re-run, each case is taken from its newest attempt."""
     found: dict[str, tuple[CaseResult, Results]] = {}
-    for results in sources:
+    for results in sorted(sources, key=lambda results: results.attempt):
         for result in results.cases:
-            if result.name in found:
+            if result.name in found and found[result.name][1].attempt == results.attempt:
                 raise InputError(f"Two results files hold the case {result.name!r}. Pass only one of them.")
             found[result.name] = result, results
     return found
-
-
-def _overall(cases: list[CaseOutcome], sources: list[Results], gate: Gate) -> Outcome:
-    verdict: Verdict = "unsure"
-    finished = all(results.finished for results in sources)
-    settled = finished and not any(case.in_doubt for case in cases)
-    if any(case.failed for case in cases):
-        verdict = "fail"
-    elif settled and any(case.verdict == "pass" for case in cases):
-        verdict = "pass"
-    blocks = verdict == "fail" or not finished or (verdict == "unsure" and gate.unsure == "fail")
-    return Outcome(verdict, blocks, cases, sources)
 
 
 def judge_case(result: CaseResult, source: Results, case: Case | None) -> CaseOutcome:
@@ -64,6 +58,8 @@ def _verdict(outcome: CaseOutcome, source: Results, case: Case | None) -> CaseVe
     if case and not _same_work(result, case):
         outcome.notes.append("This case was measured with another workload or parameters than the config's.")
         return "error"
+    if source.unchanged:
+        return "pass"
     if "head" not in outcome.timings:
         if result.skipped is not None:
             return "skipped"

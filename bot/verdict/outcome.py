@@ -47,11 +47,26 @@ class CaseOutcome:
 
 @dataclass(frozen=True)
 class Outcome:
-    verdict: Verdict
-    blocks: bool
     cases: list[CaseOutcome]
     sources: list[Results]
+    unreadable: list[str]
+    unsure_blocks: bool
 
     @property
-    def finished(self) -> bool:
-        return all(results.finished for results in self.sources)
+    def unchanged(self) -> bool:
+        return all(results.unchanged for results in self.sources)
+
+    @property
+    def whole(self) -> bool:
+        return not self.unreadable and all(results.finished for results in self.sources)
+
+    @property
+    def verdict(self) -> Verdict:
+        if any(case.failed for case in self.cases):
+            return "fail"
+        settled = self.whole and not any(case.in_doubt for case in self.cases)
+        return "pass" if settled and any(case.verdict == "pass" for case in self.cases) else "unsure"
+
+    @property
+    def blocks(self) -> bool:
+        return self.verdict == "fail" or not self.whole or (self.verdict == "unsure" and self.unsure_blocks)

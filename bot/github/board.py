@@ -1,0 +1,67 @@
+"""A suite's one comment: the report, a line about its standing, and what the bot remembers."""
+
+from bot.github.client import ApiError
+from bot.github.comments import Thread
+from bot.github.events import Attempt
+from bot.github.hidden import hide, reveal
+from bot.schema import Model
+from bot.verdict.gate import Ruling
+
+_REPORT = "<!-- the report -->\n"
+_REMEMBERED_ATTEMPTS = 20
+
+
+class Memory(Model):
+    """`ruling` is the verdict of the last of `attempts` on `commit`, or None while that is running."""
+
+    commit: str
+    attempts: list[Attempt] = []
+    ruling: Ruling | None = None
+    waived_commit: str | None = None
+
+    def outdates(self, attempt: Attempt) -> bool:
+        """Run ids grow with time, but a re-run of an old run is newer than any run seen before it."""
+        if attempt in self.attempts:
+            return attempt != self.attempts[-1]
+        return any(
+            seen.number > attempt.number
+            if seen.run == attempt.run
+            else attempt.number == 1 and seen.run > attempt.run
+            for seen in self.attempts
+        )
+
+    def begin(self, attempt: Attempt) -> None:
+        if attempt not in self.attempts:
+            self.attempts = [*self.attempts, attempt][-_REMEMBERED_ATTEMPTS:]
+            self.ruling = None
+
+
+class Board:
+    def __init__(self, thread: Thread, suite: str) -> None:
+        self._thread = thread
+        self._marker = f"<!-- speed-stats suite {suite} -->" if suite else "<!-- speed-stats -->"
+        self._body = ""
+        self.error: ApiError | None = None
+
+    def read(self) -> tuple[Memory | None, str]:
+        """What is remembered, and the report. A comment that could not be read is never written over."""
+        try:
+            self._body = self._fetch()
+        except ApiError as error:
+            self.error = error
+        head, _, report = self._body.replace("\r\n", "\n").partition(_REPORT)
+        return reveal(head, Memory), report
+
+    def changed_since_read(self) -> bool:
+        return self._fetch() != self._body
+
+    def write(self, memory: Memory, standing: str, report: str) -> str:
+        """Returns the comment's address."""
+        if self.error:
+            raise self.error
+        parts = [hide(memory), standing and f"{standing}\n", report and _REPORT + report]
+        return self._thread.keep_one(self._marker, "\n".join(filter(None, parts))).html_url
+
+    def _fetch(self) -> str:
+        self._thread.forget()
+        return next((comment.body for comment in self._thread.own(self._marker)), "")

@@ -1,0 +1,111 @@
+"""Gathers a run's results and rules on them, or says why there is nothing to rule on."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from bot.config import Config
+from bot.errors import BotError, InputError
+from bot.github import runner
+from bot.github.artifacts import read_results
+from bot.github.client import ApiError, Client
+from bot.github.events import Subject
+from bot.github.runs import jobs_of, superseded, to_blame
+from bot.render import notices
+from bot.render.comment import render_comment
+from bot.render.markdown import code, link, name, names
+from bot.render.view import summary
+from bot.results import Results, load_results
+from bot.verdict.gate import Ruling
+from bot.verdict.judge import judge
+
+
+@dataclass(frozen=True)
+class Report:
+    ruling: Ruling
+    text: str
+    # Something for the maintainer to mend, raised once the report is published.
+    error: BotError | None = None
+
+
+@dataclass(frozen=True)
+class Collector:
+    client: Client
+    config: Config
+    subject: Subject
+    suite: str
+    files: list[Path]
+    skip: str | None
+
+    def collect(self) -> Report | None:
+        """None if the run was cut short in favour of a newer one on the same commit."""
+        if self.skip is not None:
+            return self._not_measured(f"it was skipped: {name(self.skip)}", skipped=True)
+        try:
+            return self._from_files() if self.files else self._from_artifacts()
+        except ApiError as error:
+            report = self._not_measured(f"the results could not be fetched: {code(str(error))}")
+            return Report(report.ruling.model_copy(update={"final": False}), report.text, error)
+
+    def _from_files(self) -> Report:
+        sources, problems = [], []
+        for path in self.files:
+            try:
+                sources.append(load_results(path))
+            except InputError as error:
+                problems.append(str(error))
+        return self._rule(sources, problems)
+
+    def _from_artifacts(self) -> Report | None:
+        sources, problems = read_results(self.client, *self.subject.attempt, self.suite)
+        report = self._rule(sources, problems) if sources or problems else self._explain_absence()
+        broken = report.ruling.blocks and not report.ruling.waivable
+        return None if broken and superseded(self.client, self.subject.attempt) else report
+
+    def _explain_absence(self) -> Report:
+        jobs = jobs_of(self.client, self.subject.attempt)
+        if blamed := to_blame(jobs):
+            what = "was cancelled or ran out of time" if blamed[0].conclusion == "cancelled" else "failed"
+            return self._not_measured(f"{names([link(job.name, job.html_url) for job in blamed])} {what}")
+        for job in jobs:
+            # A reusable workflow's jobs are named "caller / job".
+            ours = any(part.startswith(self.config.gate.job) for part in job.name.split(" / "))
+            if ours and job.conclusion == "skipped":
+                return self._not_measured(f"the workflow skipped the job {name(job.name)}", skipped=True)
+        return self._not_measured("the run uploaded no results" if jobs else "the workflow started no job")
+
+    def _rule(self, sources: list[Results], problems: list[str]) -> Report:
+        if not sources:
+            return self._not_measured(notices.unreadable(problems))
+        try:
+            outcome = judge(sources, self.config.suite(sources[0].machine.device), self.config, problems)
+        except InputError as error:
+            return self._not_measured(notices.unreadable([str(error)]))
+        failed = [case.name for case in outcome.cases if case.failed]
+        doubtful = [case.name for case in outcome.cases if case.in_doubt]
+        ruling = Ruling(
+            verdict=outcome.verdict,
+            blocks=outcome.blocks,
+            waivable=outcome.whole and not any(case.verdict == "error" for case in outcome.cases),
+            title=summary(outcome),
+            culprits=str(names(failed or doubtful)) or "no verdict",
+        )
+        try:
+            runner.write_report(outcome, self.config)
+            return Report(
+                ruling, render_comment(outcome, self.config.comment.template, self.subject.commit, self.suite)
+            )
+        except InputError as error:
+            # A broken template must not keep the verdict from the pull request.
+            return Report(ruling, render_comment(outcome, None, self.subject.commit, self.suite), error)
+
+    def _not_measured(self, why: str, skipped: bool = False) -> Report:
+        ruling = Ruling(
+            verdict="unsure" if skipped else "fail",
+            blocks=not skipped,
+            title="not measured",
+            culprits="not measured",
+        )
+        text = notices.not_measured(self.suite, self.subject.commit, why, skipped)
+        runner.add_summary(text)
+        runner.annotate("notice" if skipped else "error", f"not measured: {why}")
+        return Report(ruling, text)
