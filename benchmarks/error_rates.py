@@ -7,14 +7,15 @@ import argparse
 import json
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from bot.verdict.comparison import MIN_LAUNCHES, judge_runs
-from bot.verdict.launches import Floats, Pair, summarise_steps
-from bot.verdict.power import first_verdicts
+from bot.verdict.launches import Pair, Summaries, both_ways, summarise
+from bot.verdict.power import first_verdicts, resample
 
 RECORDINGS = Path(__file__).parent / "noise"
 CASES = 13
@@ -30,21 +31,26 @@ class Noise:
     launches: Sequence[Pair]
     outliers: float = 0.0
 
-    def draw(
-        self, runs: int, seed: int, stalls: bool = False, count: int = LAUNCHES
-    ) -> tuple[Floats, Floats]:
-        """Summaries of `count` launches for each run, with sides swapped and stalls placed at random."""
-        pool = []
-        for one, other in self.launches:
-            for head, base in (one, other), (other, one):
-                phases = (np.arange(len(head)) + np.arange(STALL_PERIOD)[:, None]) % STALL_PERIOD
-                slowed = np.array(head) * np.where(stalls & (phases == 0), 2, 1)
-                pool.append(summarise_steps(slowed, np.array(base)))
-        typical, excess = np.concatenate(pool, axis=1)
-        random = np.random.default_rng(seed)
-        drawn = random.integers(len(typical), size=(runs, count))
-        off = random.choice([-1, 1], drawn.shape) * random.choice(np.log([0.75, 1.25]), drawn.shape)
-        return typical[drawn] + off * (random.random(drawn.shape) < self.outliers), excess[drawn]
+    @cached_property
+    def plain(self) -> Summaries:
+        return summarise(both_ways(self.launches))
+
+    @cached_property
+    def stalling(self) -> Summaries:
+        """Every launch with every position of the stall."""
+        return summarise(
+            [
+                ([step * 2 if i % STALL_PERIOD == phase else step for i, step in enumerate(head)], base)
+                for head, base in both_ways(self.launches)
+                for phase in range(STALL_PERIOD)
+            ]
+        )
+
+    def draw(self, runs: int, count: int, stalls: bool = False) -> Summaries:
+        drawn = resample(self.stalling if stalls else self.plain, runs, count, seed=1)
+        random, shape = np.random.default_rng(2), (runs, count)
+        off = random.choice([-1, 1], shape) * random.choice(np.log([0.75, 1.25]), shape)
+        return replace(drawn, typical=drawn.typical + off * (random.random(shape) < self.outliers))
 
 
 @dataclass(frozen=True)
@@ -60,19 +66,20 @@ class Unchanged:
 def load(path: Path) -> list[Pair]:
     lines = [json.loads(line) for line in path.read_text().splitlines() if line.strip()]
     launches: list[Pair] = [(line["head"], line["base"]) for line in lines]
-    if not launches or not all(head and base for head, base in launches):
-        raise ValueError("every line needs head and base samples")
+    sides = [side for launch in launches for side in launch]
+    if not sides or not all(side and all(0 < step < math.inf for step in side) for side in sides):
+        raise ValueError("every line needs head and base samples above zero")
     return launches
 
 
 def unchanged(noise: Noise, pulls: int, tolerance: float = TOLERANCE, count: int = LAUNCHES) -> Unchanged:
     """A false alarm is a failure at any look, even one after a pass."""
-    typical, excess = noise.draw(pulls * CASES, seed=1, count=count)
-    alarmed = np.zeros(len(typical), bool)
+    runs = noise.draw(pulls * CASES, count)
+    alarmed = np.zeros(pulls * CASES, bool)
     for look in range(MIN_LAUNCHES, count + 1):
-        change, _ = judge_runs(typical[:, :look], excess[:, :look], tolerance, CASES)
+        change, _ = judge_runs(runs[:, :look], tolerance, CASES)
         alarmed |= change.fails
-    failed, passed = first_verdicts(typical, excess, tolerance, CASES)
+    failed, passed = first_verdicts(runs, tolerance, CASES)
     return Unchanged(
         float(alarmed.reshape(pulls, CASES).any(1).mean()),
         float((passed > 0).reshape(pulls, CASES).all(1).mean()),
@@ -81,18 +88,26 @@ def unchanged(noise: Noise, pulls: int, tolerance: float = TOLERANCE, count: int
     )
 
 
-def caught(noise: Noise, runs: int, count: int, slowdown: float = 0.0, stalls: bool = False) -> float:
-    """The share of runs that fail by `count` launches, with no pass before."""
-    typical, excess = noise.draw(runs, seed=2, stalls=stalls, count=count)
-    failed, _ = first_verdicts(typical + math.log1p(slowdown), excess, TOLERANCE, CASES)
-    return float(np.mean(failed > 0))
+def outcomes(
+    noise: Noise, runs: int, count: int, slowdown: float = 0.0, stalls: bool = False
+) -> tuple[float, float]:
+    """The shares of slowed runs whose first verdict, within `count` launches, is a fail and a pass."""
+    slowed = noise.draw(runs, count, stalls).slowed(slowdown)
+    failed, passed = first_verdicts(slowed, TOLERANCE, CASES)
+    return float(np.mean(failed > 0)), float(np.mean(passed > 0))
 
 
 def synthetic(between: float, within: float, freedom: float = 3) -> list[Pair]:
     """Student-t noise of these scales, on each side of a launch and on each of its 12 steps."""
     random = np.random.default_rng(3)
-    launch, step = (random.standard_t(freedom, (2000, 2, steps)) for steps in (1, 12))
+    launch, step = (random.standard_t(freedom, (500, 2, steps)) for steps in (1, 12))
     return [(head, base) for head, base in np.exp(between * launch + within * step).tolist()]
+
+
+def two_speeds(gap: float) -> list[Pair]:
+    """Every process is slower by `gap` or not, as a coin decides. This breaks the rule's assumptions."""
+    speeds = np.random.default_rng(4).choice([1, 1 + gap], (500, 2, 1))
+    return [(head, base) for head, base in (speeds * np.array(synthetic(0.003, 0.01))).tolist()]
 
 
 def variants(name: str, launches: list[Pair]) -> Iterator[tuple[str, Noise]]:
@@ -101,11 +116,11 @@ def variants(name: str, launches: list[Pair]) -> Iterator[tuple[str, Noise]]:
     if half:
         yield f"{name}, first half", Noise(launches[:half])
         yield f"{name}, second half", Noise(launches[half:])
-    for size in 6, 3:
+    for size in 10, 6, 3:
         cuts: list[Pair] = [
             (head[start : start + size], base[start : start + size])
             for head, base in launches
-            for start in range(0, min(len(head), len(base)) - size + 1, size)
+            for start in range(min(len(head), len(base)) - size + 1)
         ]
         if len(cuts) > len(launches):
             yield f"{name}, {size} samples", Noise(cuts)
@@ -113,12 +128,14 @@ def variants(name: str, launches: list[Pair]) -> Iterator[tuple[str, Noise]]:
 
 def row(name: str, noise: Noise, pulls: int) -> str:
     same = unchanged(noise, pulls)
+    stalls_failed, stalls_passed = outcomes(noise, pulls, LAUNCHES, stalls=True)
     rates = [
         same.pass_stopping,
         same.pass_at_end,
-        caught(noise, pulls, 12, slowdown=0.05),
-        caught(noise, pulls, 8, slowdown=0.10),
-        caught(noise, pulls, LAUNCHES, stalls=True),
+        outcomes(noise, pulls, 12, slowdown=0.05)[0],
+        outcomes(noise, pulls, 8, slowdown=0.10)[0],
+        stalls_failed,
+        stalls_passed,
     ]
     alarms = [same.false_alarms, unchanged(noise, pulls, tolerance=0).false_alarms]
     cells = [name, *(f"{a:.2%}" for a in alarms), *(f"{rate:.1%}" for rate in rates), f"{same.launches:.1f}"]
@@ -151,13 +168,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
         for percent in 1, 3, 4, 6, 15:
             normal = synthetic(percent / 100 / math.sqrt(2), 0.01, freedom=1000)
             noises.append((f"normal, {percent}% a launch", Noise(normal)))
+        noises.append(("two speeds, 10% apart", Noise(two_speeds(0.1))))
 
     print(
         "| Noise | False alarms | At tolerance 0 | Pass, stopping | Pass at 20 "
-        "| 5% by 12 | 10% by 8 | Stalls by 20 | Launches |"
+        "| 5% by 12 | 10% by 8 | Stalls by 20 | Stalls passed | Launches |"
     )
-    print("|---" * 9 + "|")
-    print("| **Target** | ≤ 1% | ≤ 1% | ≥ 95% | ≥ 95% | ≥ 90% | ≥ 95% | ≥ 80% (calm) | |")
+    print("|---" * 10 + "|")
+    print("| **Target** | ≤ 1% | ≤ 1% | ≥ 95% | ≥ 95% | ≥ 90% | ≥ 95% | ≥ 80% (calm) | | |")
     for name, noise in noises:
         print(row(name, noise, options.pulls), flush=True)
 

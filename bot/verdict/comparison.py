@@ -13,27 +13,31 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
-from bot.verdict.launches import Floats, Pair, summarise
+from bot.verdict.launches import Floats, Pair, Summaries, summarise
 
 Flags = NDArray[np.bool_]
+Verdict = Literal["pass", "fail", "unsure"]
 
 MIN_LAUNCHES = 5
-# The error budgets go mostly to the looks around this one, where a run usually ends.
-USUAL_LAUNCHES = 12
-# One-sided levels of that look. The cases share the first; a wrong pass concerns one case only.
-FAIL_LEVEL = 0.001
-PASS_LEVEL = 0.004
+# Most of the error budget goes to the looks in this range. Earlier ones know the noise too poorly to
+# use it well, and later ones get shares with a finite sum, so the rule holds for any number of looks.
+MAIN_LOOKS = (8, 12)
+# One-sided levels of a main look. The cases share the first; a wrong pass concerns one case only.
+FAIL_LEVEL = 0.0006
+PASS_LEVEL = 0.003
 # Where noise is under the tolerance, the tolerance stops most false alarms, so the level can be looser.
-QUIET_BONUS = 15
-# Means and memory are further chances of a false alarm. Each gets this share of the level.
-SIDE_SHARE = 0.1
-# Changes this small do not keep a case open, even at tolerance 0.
+QUIET_BONUS = 6
+# Memory's part of the chance of a false alarm.
+MEMORY_SHARE = 0.05
+# Differences this small are not worth a launch: they keep no case open, even at tolerance 0.
 NEGLIGIBLE = 0.01
 # An outlier lies this many spreads from the median launch, and at least OUTLIER_GAP.
-OUTLIER_SPREADS = 3
-OUTLIER_GAP = 0.05
+OUTLIER_SPREADS = 4
+OUTLIER_GAP = 0.08
 # What one launch's stalls can count for, beyond the median launch's: one long hiccup must not decide.
 MAX_HICCUP = math.log(1.5)
+# Means are noisy and mislead early. Up to this launch they hold up a pass more easily, and fail less so.
+PATIENCE = 20
 # Noise is taken never to double one side in every launch. So a gross slowdown always fails.
 MAX_NOISE = math.log(2)
 # Keeps rounding error from looking significant when the launches agree exactly.
@@ -44,7 +48,7 @@ MIN_ERROR = 1e-9
 class Comparison:
     """Figures are head / base - 1: of the means when `stalls` is set, else usually of the typical step."""
 
-    verdict: Literal["pass", "fail", "unsure"]
+    verdict: Verdict
     estimate: float
     low: float | None
     high: float | None
@@ -54,7 +58,7 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Change:
-    """One estimate for each run. `margin` is what it must exceed to differ from zero."""
+    """One estimate for each run, its interval and what follows from them."""
 
     estimate: Floats
     low: Floats
@@ -66,10 +70,10 @@ class Change:
 
 def compare(launches: Sequence[Pair], tolerance: float, cases: int) -> Comparison:
     """`launches` holds (head, base) samples. `cases` share a 1% chance of a false alarm."""
-    typical, excess = summarise(launches)
-    if len(typical) < MIN_LAUNCHES:
-        return _too_early(typical)
-    change, stalls = judge_runs(typical, excess, tolerance, cases)
+    summaries = summarise(launches)
+    if summaries.count < MIN_LAUNCHES:
+        return _too_early(summaries.typical)
+    change, stalls = judge_runs(summaries, tolerance, cases)
     return _comparison(change, bool(stalls))
 
 
@@ -79,7 +83,7 @@ def compare_memory(head: Sequence[float], base: Sequence[float], tolerance: floa
     ratios = np.log(np.maximum(head[:count], MIN_ERROR) / np.maximum(base[:count], MIN_ERROR))
     if count < MIN_LAUNCHES:
         return _too_early(ratios)
-    return _comparison(_change(ratios, tolerance, SIDE_SHARE / cases), stalls=False)
+    return _comparison(_change(ratios, tolerance, MEMORY_SHARE / cases, QUIET_BONUS), stalls=False)
 
 
 def pass_limit(tolerance: float) -> float:
@@ -87,59 +91,70 @@ def pass_limit(tolerance: float) -> float:
     return tolerance + max(tolerance * 2 / 3, NEGLIGIBLE)
 
 
-def judge_runs(typical: Floats, excess: Floats, tolerance: float, cases: int) -> tuple[Change, Flags]:
-    """The rule, on at least MIN_LAUNCHES summaries. Also says where stalls are the reason."""
-    kept = _without_outliers(typical)
-    steps = _change(typical, tolerance, 1 / cases, kept)
+def judge_runs(launches: Summaries, tolerance: float, cases: int) -> tuple[Change, Flags]:
+    """The rule, on at least MIN_LAUNCHES launches. Also says where stalls are the reason."""
+    kept = _without_outliers(launches.typical)
+    usual = np.maximum(_median(launches.roughness), NEGLIGIBLE)
+    weights = kept / (1 + (launches.roughness / usual) ** 2)
+    steps = _change(launches.typical, tolerance, 1 / cases, QUIET_BONUS, weights)
 
-    middle = np.median(excess, axis=-1, keepdims=True)
-    excess = np.clip(excess, middle - MAX_HICCUP, middle + MAX_HICCUP)
-    # An outlier launch still shows its stalls.
-    means = _change(
-        np.where(kept, typical, steps.estimate[..., None]) + excess, tolerance, SIDE_SHARE / cases
-    )
-    gap = _change(excess, 0, 1)
-    stalling = (gap.low > 0) & (gap.estimate > NEGLIGIBLE)
-    smoother = gap.faster & (gap.estimate < -NEGLIGIBLE)
+    # Stalls count in full, also in a rough launch or an outlier.
+    middle = _median(launches.excess)
+    excess = np.clip(launches.excess, middle - MAX_HICCUP, middle + MAX_HICCUP)
+    typical = np.where(kept, launches.typical, steps.estimate[..., None])
+    means = _change(typical + excess, tolerance, min(launches.count / PATIENCE, 1) ** 2 / cases)
+    gap = _change(excess, NEGLIGIBLE, 1)
 
-    # Means are too noisy to rule a slowdown out, so they only delay a pass, and less as launches add up.
-    suspect = np.interp(typical.shape[-1], [MIN_LAUNCHES, 20], [tolerance, pass_limit(tolerance)])
+    # Means are too noisy to rule a slowdown out, so a high one only holds up a pass.
+    bars = tolerance, pass_limit(tolerance) + NEGLIGIBLE
+    suspect = np.interp(launches.count, (MIN_LAUNCHES, PATIENCE), bars)
     hinted = steps.passes & (means.estimate > math.log1p(suspect))
-    by_means = hinted | smoother | (stalling & (means.fails | ~steps.fails))
-    change = Change(
-        *(np.where(by_means, a, b) for a, b in zip(vars(means).values(), vars(steps).values(), strict=True))
-    )
-    return change, by_means & ~change.passes & ~smoother & (~steps.fails | (gap.estimate > steps.estimate))
+    stalling = gap.fails & (means.fails | ~steps.fails)
+    # Spreading a stall over all steps slows the typical one and costs users nothing.
+    smoother = gap.faster & (gap.estimate < -NEGLIGIBLE)
+    by_means = hinted | stalling | smoother
+    pairs = zip(vars(means).values(), vars(steps).values(), strict=True)
+    change = Change(*(np.where(by_means, mean, step) for mean, step in pairs))
+    mostly_stalls = ~steps.fails | (gap.estimate > steps.estimate)
+    return change, (hinted | stalling) & mostly_stalls & ~change.passes
+
+
+def _median(values: Floats) -> Floats:
+    """Several times as fast as NumPy's on short rows."""
+    count = values.shape[-1]
+    ranked = np.sort(values)
+    return (ranked[..., (count - 1) // 2, None] + ranked[..., count // 2, None]) / 2
 
 
 def _without_outliers(values: Floats) -> Flags:
-    """Marks the launches to keep: at least three in four."""
+    """Marks the launches to keep: always most of them."""
     count = values.shape[-1]
-    distance = np.abs(values - np.median(values, axis=-1, keepdims=True))
-    spread = np.sort(distance)[..., count - 1 - count // 4, None]
+    distance = np.abs(values - _median(values))
+    droppable = (2 * count - 5) // 5  # 1 of 5, 2 of 8, 7 of 20.
+    spread = np.sort(distance)[..., -1 - droppable, None]
     kept: Flags = distance <= np.maximum(OUTLIER_SPREADS * spread, OUTLIER_GAP)
     return kept
 
 
-def _change(values: Floats, tolerance: float, share: float, kept: Flags | None = None) -> Change:
-    """Student's t on the kept launches, with `share` of the chance of a false alarm."""
+def _change(
+    values: Floats, tolerance: float, share: float, bonus: float = 1, weights: Floats | None = None
+) -> Change:
+    """Student's t on a weighted mean, with `share` of the chance of a false alarm."""
     launches = values.shape[-1]
-    kept = np.ones(values.shape, bool) if kept is None else kept
-    count = kept.sum(-1)
-    # Rounded, so that a change of exactly the tolerance does not exceed it.
-    estimate = values.mean(-1, where=kept)
-    noise = values.std(-1, where=kept, ddof=1)
+    weights = np.ones_like(values) if weights is None else weights
+    count = np.count_nonzero(weights, axis=-1)
+    estimate = np.average(values, -1, weights)
+    noise = np.sqrt(np.average((values - estimate[..., None]) ** 2, -1, weights) * count / (count - 1))
     error = np.maximum(noise / np.sqrt(count), MIN_ERROR)
-    # These weights have a finite sum, so the rule holds for any number of looks.
-    weight = min(launches / USUAL_LAUNCHES, USUAL_LAUNCHES / launches) ** 2
+    early, late = min(launches / MAIN_LOOKS[0], 1) ** 4, min(MAIN_LOOKS[1] / launches, 1) ** 2
 
     def margin(level: float) -> Floats:
-        quantiles: Floats = -stdtrit(np.arange(1, launches), level * weight)
-        return quantiles[count - 2] * error
+        width: Floats = -stdtrit(np.arange(1, launches), level * late)[count - 2] * error
+        return width
 
     quiet = np.clip(2 - noise / max(tolerance, MIN_ERROR), 0, 1)
-    level = FAIL_LEVEL * share
-    proof = quiet * margin(level * QUIET_BONUS) + (1 - quiet) * margin(level)
+    level = FAIL_LEVEL * share * early
+    proof = quiet * margin(level * bonus) + (1 - quiet) * margin(level)
     low = np.maximum(estimate - proof, values.min(-1) - MAX_NOISE)
     high = np.minimum(estimate + margin(PASS_LEVEL), values.max(-1) + MAX_NOISE)
     fails = (low > 0) & (estimate > math.log1p(tolerance) + MIN_ERROR)
@@ -148,12 +163,9 @@ def _change(values: Floats, tolerance: float, share: float, kept: Flags | None =
 
 
 def _comparison(change: Change, stalls: bool) -> Comparison:
-    return Comparison(
-        "fail" if change.fails else "pass" if change.passes else "unsure",
-        *(math.expm1(figure) for figure in (change.estimate, change.low, change.high)),
-        faster=bool(change.faster),
-        stalls=stalls,
-    )
+    estimate, low, high = (math.expm1(figure) for figure in (change.estimate, change.low, change.high))
+    verdict: Verdict = "fail" if change.fails else "pass" if change.passes else "unsure"
+    return Comparison(verdict, estimate, low, high, bool(change.faster), stalls)
 
 
 def _too_early(ratios: Floats) -> Comparison:
