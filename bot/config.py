@@ -1,5 +1,6 @@
 """The schema of `.github/speed-stats.toml`, and the built-in suite."""
 
+import os
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -15,7 +16,7 @@ MAX_BYTES = 4 << 20
 
 
 def _beside_the_config(path: Path, info: ValidationInfo) -> Path:
-    return Path(info.context or "", path.expanduser())
+    return Path(info.context or "", os.path.expanduser(path))  # noqa: PTH111
 
 
 def _requirement(line: str) -> str:
@@ -31,6 +32,7 @@ RelativePath = Annotated[Path, AfterValidator(_beside_the_config)]
 class Gate(Model):
     label: Name = "automerge"
     tolerance: Percent = 0.03
+    memory_tolerance: Percent = 0.10
     accept_label: Name = "slowdown-accepted"
     enforce_label: Name | None = None
     unsure: Literal["allow", "fail"] = "allow"
@@ -39,7 +41,7 @@ class Gate(Model):
 
 class Run(Model):
     device: Device | Literal["auto"] = "auto"
-    launches: Annotated[int, Field(strict=True, ge=1)] = 3
+    max_launches: Annotated[int, Field(strict=True, ge=1)] = 100
     budget: Duration = 600.0
     timeout: Duration = 120.0
     images: RelativePath | None = None
@@ -58,6 +60,8 @@ class Case(Model):
     params: dict[str, Any] = {}
     min_relative_speed: Annotated[float, Field(strict=True, gt=0, le=1e6)] | None = None
     max_time: Duration | None = None
+    tolerance: Percent | None = None
+    memory_tolerance: Percent | None = None
     optional: bool = False
 
     @field_validator("workload")

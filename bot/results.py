@@ -46,6 +46,10 @@ class Usage(Model):
     cores: Amount | None = None
     first_loss: float | None = None
 
+    @property
+    def peak_bytes(self) -> float | None:
+        return self.gpu_bytes or self.resident_bytes
+
 
 class CaseResult(Model):
     name: Name
@@ -57,6 +61,7 @@ class CaseResult(Model):
     failures: dict[Side, Failure] = {}
     skipped: str | None = None
     apart: bool = False
+    seconds: Amount | None = None
 
     def samples(self, side: Side) -> list[list[float]]:
         """One list for each launch that the side took part in."""
@@ -78,7 +83,7 @@ class Results(Model):
     @model_validator(mode="before")
     @classmethod
     def _known_format(cls, data: Any) -> Any:
-        if isinstance(data, dict) and data.get("format", FORMAT) != FORMAT:
+        if isinstance(data, dict) and isinstance(data.get("format"), int) and data["format"] > FORMAT:
             raise ValueError(
                 f"format: this speed-stats reads format {FORMAT}, not {data['format']!r}; upgrade speed-stats"
             )

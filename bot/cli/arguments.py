@@ -28,12 +28,20 @@ def build_parser() -> argparse.ArgumentParser:
 
     run = command("run", "measuring:run", "measure, write the results and print the report", _BUILDS)
     _add_measuring(run)
-    run.add_argument(
-        "--out", type=Path, default=Path("speed-stats.json"), metavar="FILE", help="default: %(default)s"
-    )
+    _add_other_sides(run)
+    _add_out(run, "speed-stats.json")
     _add_format(run)
 
-    _add_measuring(command("prepare", "measuring:prepare", "only make the environments", _BUILDS))
+    prepare = command("prepare", "measuring:prepare", "only make the environments", _BUILDS)
+    _add_measuring(prepare)
+    _add_other_sides(prepare)
+
+    calibrate = command(
+        "calibrate", "measuring:calibrate", "find the slowdowns that this runner can catch", _BUILDS
+    )
+    calibrate.set_defaults(base=None, reference="none")
+    _add_measuring(calibrate)
+    _add_out(calibrate, "calibration.json")
 
     report = command("report", "reporting:report", "judge and print results, with no network or framework")
     report.add_argument("results", type=Path, nargs="+", metavar="RESULTS")
@@ -68,10 +76,6 @@ def build_parser() -> argparse.ArgumentParser:
 def _add_measuring(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--head", metavar="BUILD", help="the build under test; default: the newest OneFlow release")
-    add("--base", metavar="BUILD", help="the build that head would merge into")
-    add(
-        "--reference", metavar="BUILD", help="'none' for none; default: the newest PyTorch that suits the GPU"
-    )
     add("--device", choices=["auto", "cuda", "cpu"], help="default: auto, which is CUDA when there is a GPU")
     add("--images", type=Path, metavar="FOLDER", help="an ImageFolder for the dataloader; default: generated")
     add(
@@ -91,6 +95,20 @@ def _add_measuring(parser: argparse.ArgumentParser) -> None:
         help="for workers; repeatable",
     )
     _add_case(parser)
+
+
+def _add_other_sides(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--base", metavar="BUILD", help="the build that head would merge into")
+    add(
+        "--reference", metavar="BUILD", help="'none' for none; default: the newest PyTorch that suits the GPU"
+    )
+
+
+def _add_out(parser: argparse.ArgumentParser, default: str) -> None:
+    parser.add_argument(
+        "--out", type=Path, default=Path(default), metavar="FILE", help="default: %(default)s"
+    )
 
 
 def _add_case(parser: argparse.ArgumentParser) -> None:

@@ -1,35 +1,30 @@
-"""`run` and `prepare`."""
+"""`run`, `prepare` and `calibrate`."""
 
 import os
 from argparse import Namespace
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
 from bot.cli.reporting import only, require_known, show
 from bot.config import Case, Config, load_config
-from bot.errors import InputError, InstallError
+from bot.errors import BotError, InputError, InstallError
 from bot.measure import session
-from bot.measure.builds import Build, Interpreter, parse_build
-from bot.measure.machine import Host, find_host
+from bot.measure.builds import Interpreter, parse_build, same_content
+from bot.measure.machine import find_host
 from bot.measure.pins import default_head, default_reference
 from bot.measure.progress import display
+from bot.measure.schedule import IsOpen
 from bot.measure.shards import shard
+from bot.render.calibration import render_calibration
+from bot.results import CaseResult, Results
 from bot.schema import Side, seconds
-from bot.verdict.judge import judge
+from bot.verdict.calibration import calibrate_cases
+from bot.verdict.judge import judge, judge_case, suite_size
 
 
-@dataclass(frozen=True)
-class _Request:
-    config: Config
-    host: Host
-    cases: list[Case]
-    builds: dict[Side, Build]
-    cache: Path
-
-
-def _read(arguments: Namespace) -> _Request:
+def _read(arguments: Namespace) -> tuple[Config, session.Request]:
     config = load_config(arguments.config)
     config.run.images = arguments.images or config.run.images
     config.run.env |= dict(arguments.env)
@@ -43,7 +38,7 @@ def _read(arguments: Namespace) -> _Request:
     require_known(arguments.case, [case.name for case in suite])
     # An empty value, as from an unset variable, is an error and never the default.
     named: dict[Side, str | None] = {
-        "head": default_head() if arguments.head is None else arguments.head,
+        "head": default_head(host) if arguments.head is None else arguments.head,
         "base": arguments.base,
         "reference": default_reference(host) if arguments.reference is None else arguments.reference,
     }
@@ -51,40 +46,57 @@ def _read(arguments: Namespace) -> _Request:
         del named["reference"]
     builds = {side: parse_build(text) for side, text in named.items() if text is not None}
     cache = Path(arguments.cache or os.environ.get("SPEED_STATS_CACHE") or user_cache_path("speed-stats"))
-    return _Request(
-        config, host, shard(only(arguments.case, suite), *arguments.shard), builds, cache.absolute()
+    cases = shard(only(arguments.case, suite), *arguments.shard)
+    return config, session.Request(builds, cases, config.run, host, cache.absolute())
+
+
+def _begin(request: session.Request) -> Results:
+    return session.begin(
+        request.cases, request.host, same_content(request.builds["head"], request.builds.get("base"))
     )
 
 
-def run(arguments: Namespace) -> int:
-    request = _read(arguments)
-    config, cases, out = request.config, request.cases, arguments.out
+def _measure(request: session.Request, results: Results, is_open: IsOpen, out: Path) -> None:
     if out.exists() and not out.is_file():
         raise InputError(f"--out {out} is not a regular file. Name a file for the results.")
     out.parent.mkdir(parents=True, exist_ok=True)
-    results = session.begin(request.builds, cases, request.host)
     with display() as progress:
-        if not results.finished:
-            with session.prepare(request.builds, cases, config.run, request.cache, progress) as prepared:
-                session.measure(results, prepared, cases, config.run, request.host, out, progress)
-        results.save(out)
+        session.measure(request, results, is_open, out, progress)
         progress.say(f"The results are in {out}")
-    code = show(judge([results], cases, config), config, arguments.format)
+
+
+def run(arguments: Namespace) -> int:
+    config, request = _read(arguments)
+    results = _begin(request)
+    size = suite_size(config, [case.name for case in request.cases])
+
+    def is_open(case: Case, result: CaseResult) -> bool:
+        return judge_case(result, results, case, config, size).open
+
+    _measure(request, results, is_open, arguments.out)
+    code = show(judge([results], request.cases, config), config, arguments.format)
     return 2 if "head" in results.missing else code
 
 
 def prepare(arguments: Namespace) -> int:
-    request = _read(arguments)
+    _, request = _read(arguments)
+    if _begin(request).finished:
+        return 0
     # An interpreter has nothing to prepare, and starting it would run what is installed there.
     builds = {side: build for side, build in request.builds.items() if not isinstance(build, Interpreter)}
-    if session.begin(request.builds, request.cases, request.host).finished:
-        return 0
-    with (
-        display() as progress,
-        session.prepare(builds, request.cases, request.config.run, request.cache, progress) as prepared,
-    ):
+    with display() as progress, session.prepare(replace(request, builds=builds), progress) as prepared:
         if prepared.missing:
-            raise InstallError(
-                "\n".join(f"{side} {why.cause}:\n{why.output}" for side, why in prepared.missing.items())
-            )
+            reasons = [f"{side} {why.cause}:\n{why.output}" for side, why in prepared.missing.items()]
+            raise InstallError("\n".join(reasons))
+    return 0
+
+
+def calibrate(arguments: Namespace) -> int:
+    config, request = _read(arguments)
+    request = replace(request, builds=dict.fromkeys(("head", "base"), request.builds["head"]))
+    results = session.begin(request.cases, request.host)
+    _measure(request, results, lambda _, result: not result.failures, arguments.out)
+    print(render_calibration(calibrate_cases(results, request.cases, config), config.run.budget))
+    if results.missing or any(case.failures for case in results.cases):
+        raise BotError(f"Some cases could not be measured. `speed-stats report {arguments.out}` says why.")
     return 0

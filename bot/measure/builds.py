@@ -1,11 +1,15 @@
 """Works out what kind of build an argument names, without running any of it."""
 
+# Unlike Path, os.path keeps a leading ./ and raises nothing for an unknown ~user or an overlong name.
+# ruff: noqa: PTH111, PTH112, PTH113, PTH207
+
 import glob
 import hashlib
 import os
 import re
 import shutil
 import zipfile
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -78,16 +82,16 @@ def same_content(head: Build, base: Build | None) -> bool:
 
 def parse_build(text: str) -> Build:
     framework, colon, rest = text.partition(":")
+    text = os.path.expanduser(text)
     if colon and framework in FRAMEWORKS:
-        return _interpreter(rest, framework) or _refuse(text, f"{rest} is not a program")
-    path = Path(text).expanduser()
-    # os.path answers False where Path raises, as for a requirement too long to be a file name.
-    if text and os.path.isdir(path):  # noqa: PTH112
+        return _interpreter(os.path.expanduser(rest), framework) or _refuse(text, f"{rest} is not a program")
+    path = Path(text)
+    if text and os.path.isdir(path):
         return _source_tree(path) or _venv(path) or _only_wheel(text, list(path.glob("*.whl")))
     if requirement := _release(text):
         return requirement
     if text.endswith(".whl") or re.search(r"[*?]", text):
-        found = [str(path)] if path.is_file() else glob.glob(str(path), recursive=True)  # noqa: PTH207
+        found = [str(path)] if os.path.isfile(path) else glob.glob(str(path), recursive=True)
         return _only_wheel(text, [Path(name) for name in found if name.endswith(".whl")])
     return _interpreter(text, None) or _refuse(text, "there is no such folder or program")
 
@@ -110,13 +114,13 @@ def _release(text: str) -> Release | None:
 
 
 def _interpreter(text: str, framework: str | None) -> Interpreter | None:
-    found = shutil.which(Path(text).expanduser() if "/" in text else text)
+    found = shutil.which(text)
     # Not resolved: a virtual environment's python is a link that must be called by its own name.
     return Interpreter(framework, Path(found).absolute()) if found else None
 
 
 def _venv(folder: Path) -> Interpreter | None:
-    return _interpreter(str(folder / "bin/python"), None)
+    return _interpreter(str(folder.absolute() / "bin/python"), None)
 
 
 def _source_tree(folder: Path) -> SourceTree | None:
@@ -148,9 +152,10 @@ def _only_wheel(text: str, files: list[Path]) -> Build:
         return _refuse(
             text, f"{wheels[0].name} has lost the tags in its name; restore the name it was built with"
         )
-    try:
-        zipfile.ZipFile(wheels[0]).close()
-    except zipfile.BadZipFile:
-        return _refuse(text, f"{wheels[0].name} is cut off or is not a wheel; fetch or build it again")
     pythons = [_python_of(tag.interpreter) for tag in tags if tag.abi.startswith("cp")]
-    return Wheel(name, wheels[0].resolve(), min(pythons, default=None))
+    wheel = Wheel(name, wheels[0].resolve(), min(pythons, default=None))
+    try:
+        wheel.requirements()
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError):
+        return _refuse(text, f"{wheels[0].name} is cut off or is not a wheel; fetch or build it again")
+    return wheel

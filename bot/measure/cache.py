@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 _READY = ".ready"
+_NAME_LENGTH = 24
 
 
 class Cache:
@@ -28,7 +29,7 @@ class Cache:
 
         A process that `make` starts should inherit the `lock` descriptor, in case it outlives us.
         """
-        folder = self._root / hashlib.sha256(json.dumps(key).encode()).hexdigest()[:24]
+        folder = self._root / hashlib.sha256(json.dumps(key).encode()).hexdigest()[:_NAME_LENGTH]
         self._root.mkdir(parents=True, exist_ok=True)
         with _lock(folder, "use", fcntl.LOCK_SH):
             if not (folder / _READY).exists():
@@ -52,7 +53,7 @@ class Cache:
 
     def prune(self) -> None:
         """Delete what nobody is using, except the most recently used whole entries."""
-        used = {folder: _last_used(folder) for folder in self._root.glob("*/")}
+        used = {folder: _last_used(folder) for folder in self._root.glob("[0-9a-f]" * _NAME_LENGTH)}
         for rank, folder in enumerate(sorted(used, key=used.__getitem__, reverse=True)):
             if rank >= self._keep or not used[folder]:
                 with suppress(OSError), _lock(folder, "use", fcntl.LOCK_EX | fcntl.LOCK_NB):

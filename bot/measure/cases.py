@@ -1,13 +1,19 @@
 """Adds launches to one case's result, and decides whom a failure is charged to."""
 
+import time
 from pathlib import Path
 
 from bot.config import Case
 from bot.measure.pool import Pool
-from bot.measure.turns import Measured, take_turns
+from bot.measure.turns import Measured, Pace, take_turns
 from bot.measure.workers import WorkerFailed
 from bot.results import CaseResult
 from bot.schema import Device, Side
+from bot.verdict.comparison import MIN_LAUNCHES
+
+LAUNCHES_WITHOUT_BASE = 3
+# Beside a base, a reference that no threshold needs is there for information only.
+LAUNCHES_OF_THE_REFERENCE = 1
 
 
 class CaseRun:
@@ -16,19 +22,40 @@ class CaseRun:
     ) -> None:
         self.case = case
         self.result = result
+        self.last_seconds: float | None = None
         self._pool = pool
         self._device = device
         self._images = images
         self._together = len(pool.sides)
+        self._pace: Pace | None = None
 
     @property
     def runnable(self) -> bool:
         return self.result.skipped is None and "head" not in self.result.failures
 
+    @property
+    def launches_owed(self) -> int:
+        """How many more it gets whatever the budget, so that it could fail."""
+        least = MIN_LAUNCHES if "base" in self._sides() else LAUNCHES_WITHOUT_BASE
+        return max(0, least - len(self.result.launches)) if self.runnable else 0
+
     def launch(self) -> None:
+        start = time.monotonic()
+        self._launch()
+        self.last_seconds = time.monotonic() - start
+        self.result.seconds = round((self.result.seconds or 0) + self.last_seconds, 2)
+
+    def _sides(self) -> list[Side]:
+        sides = [side for side in self._pool.sides if side not in self.result.failures]
+        informed = len(self.result.launches) >= LAUNCHES_OF_THE_REFERENCE
+        if "base" in sides and informed and self.case.min_relative_speed is None:
+            return [side for side in sides if side != "reference"]
+        return sides
+
+    def _launch(self) -> None:
         """After a lack of memory, try again with one side fewer alive, until the side was alone."""
         while self.runnable:
-            sides = [side for side in self._pool.sides if side not in self.result.failures]
+            sides = self._sides()
             groups = [sides[start : start + self._together] for start in range(0, len(sides), self._together)]
             try:
                 parts = [self._measure(group) for group in groups]
@@ -46,9 +73,10 @@ class CaseRun:
     def _measure(self, group: list[Side]) -> Measured:
         if self._together < len(self._pool.sides):
             self._pool.close(side for side in self._pool.sides if side not in group)
-        return take_turns(
-            self._pool.workers(group, self.case.world_size), self.case, self._device, self._images
-        )
+        workers = self._pool.workers(group, self.case.world_size)
+        measured = take_turns(workers, self.case, self._device, self._images, self._pace)
+        self._pace = measured.pace
+        return measured
 
     def _record(self, parts: list[Measured]) -> None:
         self.result.launches.append(

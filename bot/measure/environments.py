@@ -46,10 +46,13 @@ class Environments:
     def __init__(self, cache: Path, settings: Run) -> None:
         self._root = cache
         self._cache = Cache(cache / "environments", KEEP)
+        self._installed = False
         self._extra = {str(name): lines for name, lines in settings.requirements.items()}
 
     def prune(self) -> None:
         self._cache.prune()
+        if self._installed:
+            Installer(self._root).forget(FRAMEWORKS)
 
     @contextmanager
     def open(self, side: Side, build: Build) -> Iterator[Environment]:
@@ -63,6 +66,7 @@ class Environments:
         trusted, companions = self._requirements(build)
 
         def make(folder: Path, lock: int) -> None:
+            self._installed = True
             self._install(Installer(self._root, lock), folder, build, trusted, companions)
 
         with self._cache.entry([_identity(build), trusted, companions], make) as folder:
@@ -116,11 +120,7 @@ class Environments:
             rest = [*rest, build.requirement]
         elif isinstance(build, Wheel):
             rest = [*rest, f"{build.framework} @ {build.path.as_uri()}"]
-        try:
-            uv.run(*install, "--only-binary=:all:", "--no-compile-bytecode", stdin=trusted + rest)
-        finally:
-            # The environment holds the only copy now, so pruning it frees the space.
-            uv.run("cache", "clean", build.framework)
+        uv.run(*install, "--only-binary=:all:", "--no-compile-bytecode", stdin=trusted + rest)
 
 
 def _name(requirement: str) -> str:

@@ -4,6 +4,8 @@ import os
 import re
 import subprocess
 import sys
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from packaging.version import Version
@@ -21,13 +23,15 @@ class Installer:
         self._cache = cache
         self._locks = [] if lock is None else [lock]
 
-    def run(self, *arguments: str, stdin: list[str] | None = None) -> str:
+    def run(self, *arguments: str, stdin: list[str] | None = None, patience: int = 3600) -> str:
+        """`patience` is how many seconds to wait for another uv's lock."""
         pyenv = Path(os.environ.get("PYENV_ROOT", "~/.pyenv")).expanduser()
         # uv sees only pyenv's active version unless the others are on the PATH.
         path = [*map(str, sorted(pyenv.glob("versions/*/bin"), reverse=True)), os.environ.get("PATH", "")]
         env = os.environ | {
             "PATH": os.pathsep.join(path),
             "UV_CACHE_DIR": str(self._cache / "uv"),
+            "UV_LOCK_TIMEOUT": str(patience),
             "UV_PYTHON_INSTALL_DIR": str(self._cache / "pythons"),
         }
         family = Family()
@@ -49,6 +53,15 @@ class Installer:
             # An index URL may carry a password, and this text can reach a comment.
             raise InstallError(re.sub(r"//[^/\s]*@", "//", errors.decode(errors="replace"))[-2000:].strip())
         return output.decode()
+
+    def forget(self, packages: Sequence[str]) -> None:
+        """Drop uv's copies of these and what interrupted downloads left, unless another install is under way.
+
+        An environment then holds the only copy of its build, so deleting it frees the space.
+        """
+        with suppress(InstallError):
+            self.run("cache", "clean", *packages, patience=1)
+            self.run("cache", "prune", patience=1)
 
     def newest(self, name: str, requirements: list[str]) -> tuple[Version, str]:
         """The newest version of `name` that the requirements allow, and a Python that has wheels for it."""

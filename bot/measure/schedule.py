@@ -1,39 +1,55 @@
-"""Runs the launches, and saves the results after every case."""
+"""Runs launches until every case is settled or the budget is spent, and saves the results after each case."""
 
 import time
 from collections.abc import Callable
 from statistics import fmean
 
-from bot.config import Run
+from bot.config import Case, Run
 from bot.measure.cases import CaseRun
 from bot.measure.pool import Pool
 from bot.measure.progress import Display
+from bot.results import CaseResult
+
+IsOpen = Callable[[Case, CaseResult], bool]
 
 
 def run_launches(
-    runs: list[CaseRun], pool: Pool, settings: Run, display: Display, save: Callable[[], None]
+    runs: list[CaseRun],
+    pool: Pool,
+    settings: Run,
+    is_open: IsOpen,
+    display: Display,
+    save: Callable[[], None],
 ) -> None:
+    deadline = time.monotonic() + settings.budget
+
+    def wanted(run: CaseRun) -> bool:
+        affordable = time.monotonic() + (run.last_seconds or 0) <= deadline
+        return run.launches_owed > 0 or (run.runnable and affordable and is_open(run.case, run.result))
+
     # Cases of one world size share their workers.
     runs = sorted(runs, key=lambda run: run.case.world_size)
-    cost: dict[CaseRun, float] = {}
-
-    def seconds_left() -> float | None:
-        if not cost:
-            return None
-        usual = fmean(cost.values())
-        return sum(
-            cost.get(r, usual) * (settings.launches - len(r.result.launches)) for r in runs if r.runnable
-        )
-
-    for launch in range(1, settings.launches + 1):
+    for launch in range(1, settings.max_launches + 1):
+        launched = []
         try:
-            for run in [run for run in runs if run.runnable]:
-                display.working_on(f"Launch {launch} of {settings.launches}: {run.case.name}", seconds_left())
-                start, known = time.monotonic(), set(run.result.failures)
+            for run in filter(wanted, runs):
+                display.working_on(f"Launch {launch}: {run.case.name}", _seconds_left(runs, deadline))
+                known = set(run.result.failures)
                 run.launch()
-                cost[run] = time.monotonic() - start
+                launched.append(run)
                 for side in run.result.failures.keys() - known:
                     display.say(f"{run.case.name} failed on {side}: {run.result.failures[side].cause}")
                 save()
         finally:
             pool.close(pool.sides)
+        if not (runs := launched):
+            return
+
+
+def _seconds_left(runs: list[CaseRun], deadline: float) -> float | None:
+    """What the launches that are owed will take. After them, the rest of the budget."""
+    known = [run.last_seconds for run in runs if run.last_seconds]
+    if not known:
+        return None
+    owed = sum((run.last_seconds or fmean(known)) * run.launches_owed for run in runs)
+    return owed or max(0, deadline - time.monotonic())

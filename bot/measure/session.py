@@ -1,4 +1,4 @@
-"""One `prepare` or `run`, from the builds that were named to the results."""
+"""One `prepare`, `run` or `calibrate`, from the builds that were named to the results."""
 
 import os
 import time
@@ -9,16 +9,25 @@ from pathlib import Path
 
 from bot.config import Case, Run
 from bot.errors import InstallError
-from bot.measure.builds import Build, same_content
+from bot.measure.builds import Build
 from bot.measure.cases import CaseRun
 from bot.measure.environments import Environment, Environments
 from bot.measure.images import image_folder
 from bot.measure.machine import Host
 from bot.measure.pool import Pool
 from bot.measure.progress import Display
-from bot.measure.schedule import run_launches
+from bot.measure.schedule import IsOpen, run_launches
 from bot.results import FORMAT, CaseResult, Failure, Results
 from bot.schema import Side
+
+
+@dataclass(frozen=True)
+class Request:
+    builds: Mapping[Side, Build]
+    cases: list[Case]
+    settings: Run
+    host: Host
+    cache: Path
 
 
 @dataclass
@@ -29,16 +38,14 @@ class Prepared:
 
 
 @contextmanager
-def prepare(
-    builds: Mapping[Side, Build], cases: list[Case], settings: Run, cache: Path, display: Display
-) -> Iterator[Prepared]:
+def prepare(request: Request, display: Display) -> Iterator[Prepared]:
     """A side that cannot be installed is recorded as missing, so that the report can say why."""
     prepared = Prepared()
-    environments = Environments(cache, settings)
+    environments = Environments(request.cache, request.settings)
     with ExitStack() as stack:
-        if any(case.workload == "swin_dataloader" for case in cases):
-            prepared.images = stack.enter_context(image_folder(settings.images, cache))
-        for side, build in builds.items():
+        if any(case.workload == "swin_dataloader" for case in request.cases):
+            prepared.images = stack.enter_context(image_folder(request.settings.images, request.cache))
+        for side, build in request.builds.items():
             display.working_on(f"Preparing the environment of {side}")
             try:
                 prepared.environments[side] = stack.enter_context(environments.open(side, build))
@@ -48,9 +55,8 @@ def prepare(
         yield prepared
 
 
-def begin(builds: Mapping[Side, Build], cases: list[Case], host: Host) -> Results:
+def begin(cases: list[Case], host: Host, unchanged: bool = False) -> Results:
     """Results with no timings yet. They are finished already if there is nothing to measure."""
-    unchanged = same_content(builds["head"], builds.get("base"))
     results = [CaseResult(name=case.name, workload=case.workload, params=case.params) for case in cases]
     for case, result in zip(cases, results, strict=True):
         if 0 < len(host.gpus) < case.world_size and not unchanged:
@@ -66,28 +72,24 @@ def begin(builds: Mapping[Side, Build], cases: list[Case], host: Host) -> Result
     )
 
 
-def measure(
-    results: Results,
-    prepared: Prepared,
-    cases: list[Case],
-    settings: Run,
-    host: Host,
-    out: Path,
-    display: Display,
-) -> None:
-    start = time.monotonic()
-    results.missing = prepared.missing
-    pool = Pool(prepared.environments, host.gpus, settings)
-    runs = [
-        CaseRun(*pair, pool, host.device, prepared.images) for pair in zip(cases, results.cases, strict=True)
-    ]
+def measure(request: Request, results: Results, is_open: IsOpen, out: Path, display: Display) -> None:
+    """Fills in `results`, which `out` mirrors from the start, so that it never holds an earlier run's."""
+    results.save(out)
+    if results.finished:
+        return
+    with prepare(request, display) as prepared:
+        start = time.monotonic()
+        host = request.host
+        pool = Pool(prepared.environments, host.gpus, request.settings)
+        results.missing, results.sides = prepared.missing, pool.loaded
+        cases = zip(request.cases, results.cases, strict=True)
+        runs = [CaseRun(case, result, pool, host.device, prepared.images) for case, result in cases]
 
-    def save() -> None:
-        results.sides = pool.loaded
-        results.seconds = round(time.monotonic() - start, 1)
-        results.save(out)
+        def save() -> None:
+            results.seconds = round(time.monotonic() - start, 1)
+            results.save(out)
 
-    save()
-    if "head" not in prepared.missing:
-        run_launches(runs, pool, settings, display, save)
-    results.finished = True
+        if "head" not in prepared.missing:
+            run_launches(runs, pool, request.settings, is_open, display, save)
+        results.finished = True
+        save()

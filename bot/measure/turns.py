@@ -4,6 +4,7 @@ import math
 import random
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import fmean
 
 from bot.config import Case
 from bot.measure.workers import Worker
@@ -11,42 +12,51 @@ from bot.results import Launch, Usage
 from bot.schema import Device, Side
 from bot.workloads import WORKLOADS
 
-TURN_SECONDS = 0.1
-SECONDS_PER_SIDE = 1.0
-MIN_ROUNDS = 2
+# A turn is one sample, or as many as fill this time.
+TURN_SECONDS = 0.02
+# A launch has the most rounds unless a side's would take longer than this.
+SECONDS_PER_SIDE = 2.0
+MIN_ROUNDS, MAX_ROUNDS = 6, 12
+# Warm-up is over when a turn is no longer this much quicker than the one before.
+STILL_FALLING = 0.9
+MAX_WARM_UP_TURNS = 10
+
+
+@dataclass(frozen=True)
+class Pace:
+    """Found in a case's first launch and kept, so that later launches waste no step on finding it."""
+
+    samples_per_turn: int
+    warm_up_turns: int
+    rounds: int
 
 
 @dataclass
 class Measured:
+    pace: Pace
+    steps_per_sample: int
     samples: Launch = field(default_factory=dict)
     usage: dict[Side, Usage] = field(default_factory=dict)
-    steps_per_sample: int = 1
 
 
-def take_turns(workers: dict[Side, Worker], case: Case, device: Device, images: Path | None) -> Measured:
+def take_turns(
+    workers: dict[Side, Worker], case: Case, device: Device, images: Path | None, pace: Pace | None
+) -> Measured:
     on_gpu = device == "cuda" and WORKLOADS[case.workload].uses_gpu
-    params = case.params | {"images": str(images)}
-    measured = Measured(samples={side: [] for side in workers})
-    first_loss, sample_seconds = {}, []
+    request = {"params": case.params | {"images": str(images)}, "device": "cuda" if on_gpu else "cpu"}
+    first_loss = {}
     for side in _shuffled(workers):
-        worker = workers[side]
-        prepared = worker.ask(
-            "prepare", workload=case.workload, params=params, device="cuda" if on_gpu else "cpu"
-        )
-        measured.steps_per_sample = prepared[0].steps_per_sample
-        first_loss[side] = worker.ask("time", count=1)[0].loss
-        sample_seconds.append(_turn(worker, 1)[0][0] * measured.steps_per_sample)
+        steps = workers[side].ask("prepare", workload=case.workload, **request)[0].steps_per_sample
+        first_loss[side] = workers[side].ask("time", count=1)[0].loss
+        if pace and pace.warm_up_turns:
+            _turn(workers[side], pace.warm_up_turns * pace.samples_per_turn)
+    pace = pace or _find_pace(list(workers.values()), steps)
 
-    slowest = max(sample_seconds)
-    count = math.ceil(TURN_SECONDS / slowest)
-    if count > 1:  # Short steps take more than two to warm up.
-        for side in _shuffled(workers):
-            _turn(workers[side], count)
-
+    measured = Measured(pace, steps, {side: [] for side in workers})
     cpu_seconds = dict.fromkeys(workers, 0.0)
-    for _ in range(max(MIN_ROUNDS, round(SECONDS_PER_SIDE / (count * slowest)))):
+    for _ in range(pace.rounds):
         for side in _shuffled(workers):
-            samples, cpu = _turn(workers[side], count)
+            samples, cpu = _turn(workers[side], pace.samples_per_turn)
             measured.samples[side] += samples
             cpu_seconds[side] += cpu
 
@@ -56,10 +66,24 @@ def take_turns(workers: dict[Side, Worker], case: Case, device: Device, images: 
         measured.usage[side] = Usage(
             gpu_bytes=gpu if on_gpu else None,
             resident_bytes=None if on_gpu else resident or None,
-            cores=round(cpu_seconds[side] / sum(measured.samples[side]) / measured.steps_per_sample, 2),
+            cores=round(cpu_seconds[side] / sum(measured.samples[side]) / steps, 2),
             first_loss=first_loss[side],
         )
     return measured
+
+
+def _find_pace(workers: list[Worker], steps: int) -> Pace:
+    """Warms the sides up, after their first step, and sees how long that takes."""
+    second = [_turn(worker, 1)[0][0] for worker in workers]
+    count = math.ceil(TURN_SECONDS / (max(second) * steps))
+    warm_up, slowest = 0, 0.0
+    for worker, before in zip(workers, second, strict=True):
+        turns = 0
+        while (now := fmean(_turn(worker, count)[0])) < STILL_FALLING * before and turns < MAX_WARM_UP_TURNS:
+            before, turns = now, turns + 1
+        warm_up, slowest = max(warm_up, turns), max(slowest, min(now, before) * steps)
+    count = math.ceil(TURN_SECONDS / slowest)
+    return Pace(count, warm_up, min(MAX_ROUNDS, max(MIN_ROUNDS, round(SECONDS_PER_SIDE / (count * slowest)))))
 
 
 def _shuffled(workers: dict[Side, Worker]) -> list[Side]:

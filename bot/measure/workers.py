@@ -33,7 +33,7 @@ _TAIL_CHARACTERS = 4000
 # SIGKILL is how the kernel ends a process when the host runs out.
 _OUT_OF_MEMORY = re.compile(
     r"out ?of ?memory|MemoryError|bad_alloc|allocate memory|STATUS_ALLOC_FAILED"
-    r"|valid cuDNN algorithm|unable to find an engine|SIGKILL|signal: Killed",
+    r"|valid cuDNN algorithm|unable to find an engine|\bSIGKILL\b|signal: Killed",
     re.IGNORECASE,
 )
 

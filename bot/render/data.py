@@ -5,6 +5,8 @@ from typing import Any
 
 from bot.verdict.outcome import CaseOutcome, Outcome
 
+_CHANGE = ("estimate", "low", "high", "faster")
+
 
 def render_json(outcome: Outcome) -> str:
     report = {"verdict": outcome.verdict, "blocks": outcome.blocks, "cases": list(map(_case, outcome.cases))}
@@ -16,7 +18,7 @@ def _case(case: CaseOutcome) -> dict[str, Any]:
     return {
         "name": case.name,
         "verdict": case.verdict,
-        "change": None,
+        "change": case.change and {key: getattr(case.change, key) for key in _CHANGE},
         "seconds": {side: timing.total_seconds / timing.steps for side, timing in case.timings.items()},
         "relative_speed": None if case.relative_speed is None else float(case.relative_speed),
         "notes": case.notes,

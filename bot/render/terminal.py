@@ -15,7 +15,11 @@ def render_terminal(outcome: Outcome) -> RenderableType:
     view = build_view(outcome)
     figures = [Column(str(heading), justify="right", overflow="fold") for heading in view.headings]
     table = Table(
-        Column("Case", overflow="fold"),
+        Column(
+            "Case",
+            overflow="fold",
+            width=min(32, max((len(row.name) for row in view.rows), default=0)) or None,
+        ),
         "Verdict",
         *figures,
         box=box.SIMPLE_HEAD,

@@ -12,6 +12,7 @@ from markupsafe import Markup
 from bot.render.classic import MARKS, title
 from bot.results import Failure, Results
 from bot.schema import SIDES, Side
+from bot.verdict.figures import percent
 from bot.verdict.outcome import CaseOutcome, CaseVerdict, Outcome
 
 _ICONS: dict[CaseVerdict, str] = {
@@ -58,9 +59,10 @@ def build_view(outcome: Outcome) -> View:
     sides = [side for side in SIDES if any(side in case.timings for case in cases)]
     columns = {"Head": [_time(case, "head") for case in cases]}
     if "base" in sides:
-        columns["Base"] = [_time(case, "base") for case in cases]
-    if "reference" in sides:
+        columns["Change"] = [_change(case) for case in cases]
+    elif "reference" in sides:
         columns["Reference"] = [_time(case, "reference") for case in cases]
+    if "reference" in sides:
         columns["Relative speed"] = [_speed(case) for case in cases]
     if any(case.result.usage for case in cases):
         columns[f"Peak MiB ({' / '.join(sides)})"] = [_memory(case, sides) for case in cases]
@@ -97,6 +99,8 @@ def summary(outcome: Outcome) -> str:
         text = "figures only: with no base and no threshold, nothing could have failed on speed"
     if outcome.verdict == "pass" and counts["measured"]:
         text += f", {counts['measured']} with nothing to check"
+    if faster := sum(bool(case.change and case.change.faster) for case in cases):
+        text += f", {faster} faster than base"
     if counts["skipped"]:
         text += f", {counts['skipped']} skipped"
     if outcome.blocks and outcome.whole and outcome.verdict == "unsure":
@@ -111,15 +115,23 @@ def _time(case: CaseOutcome, side: Side) -> str:
     return f"{mark}{case.timings[side].milliseconds:f}ms" if side in case.timings else ""
 
 
+def _change(case: CaseOutcome) -> str:
+    change = case.change
+    if change is None:
+        return ""
+    if change.low is None or change.high is None:
+        return percent(change.estimate)
+    low = percent(change.low, 0 if change.verdict == "fail" else None)
+    return f"{percent(change.estimate)} ({low} to {percent(change.high)})" + " faster" * change.faster
+
+
 def _speed(case: CaseOutcome) -> str:
     return "" if case.relative_speed is None else f"{MARKS[case.speed_mark]}{case.relative_speed:f}"
 
 
 def _memory(case: CaseOutcome, sides: list[Side]) -> str:
     usage = case.result.usage
-    peaks = [
-        max((u.gpu_bytes or u.resident_bytes or 0 for u in usage.get(side, [])), default=0) for side in sides
-    ]
+    peaks = [max((u.peak_bytes or 0 for u in usage.get(side, [])), default=0) for side in sides]
     text = " / ".join(f"{peak / (1 << 20):.0f}" if peak >= 1 << 20 else "unknown" for peak in peaks)
     if not any(peaks):
         return "unknown" if usage else ""
@@ -136,7 +148,8 @@ def _findings(cases: list[CaseOutcome]) -> list[Finding]:
         skipped = case.result.skipped if case.verdict == "skipped" else None
         if notes or case.failures or skipped:
             key = (*notes, skipped, *((side, failure.cause) for side, failure in case.failures.items()))
-            command = f"speed-stats run --head YOUR_BUILD --case={shlex.quote(case.name)}"
+            base = " --base BASE_BUILD" * ("base" in case.timings)
+            command = f"speed-stats run --head YOUR_BUILD{base} --case={shlex.quote(case.name)}"
             reproduce = command if case.failed and (case.timings or case.result.failures) else None
             finding = Finding([], list(map(Markup, notes)), case.failures, skipped, reproduce)
             findings.setdefault(key, finding).names.append(case.name)
@@ -162,7 +175,10 @@ def _facts(sources: list[Results]) -> list[tuple[str, list[str]]]:
     facts["Base built from"] = [results.base_commit[:12] for results in sources if results.base_commit]
     if seconds := sum(results.seconds or 0 for results in sources):
         launches = max((len(case.launches) for results in sources for case in results.cases), default=0)
-        facts["Measuring"] = [f"{seconds:.0f} s", f"{launches} launch{'es' * (launches != 1)}"]
+        facts["Measuring"] = [
+            f"{seconds:.0f} s",
+            f"up to {launches} launches" if launches > 1 else "1 launch",
+        ]
     if any(usage.gpu_bytes for r in sources for c in r.cases for usage in c.usage.get("head", [])):
         facts["GPU memory"] = [
             Markup("the rise in the device's used memory during a side's turns, from NVML")

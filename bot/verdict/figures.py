@@ -17,3 +17,11 @@ def printed(value: float, places: int, limit: float | None = None) -> Decimal:
     if limit is not None:
         places = max(places, -int(exact(limit).as_tuple().exponent))
     return number.quantize(Decimal(1).scaleb(-places), context=_CONTEXT)
+
+
+def percent(change: float, unlike: float | None = None) -> str:
+    """Signed, with as many places as it takes to differ from `unlike`."""
+    places = 1
+    while unlike is not None and places < 9 and round(change * 100, places) == round(unlike * 100, places):
+        places += 1
+    return f"{change * 100:+z.{places}f}%"

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from pydantic import ValidationError
-
 from bot.config import Case, Config, builtin_suite
 from bot.errors import InputError
 from bot.results import CaseResult, Results
@@ -20,10 +18,11 @@ def judge(
     found = _by_name(sources)
     cases = {case.name: case for case in expected}
     optional = {case.name for case in config.cases or builtin_suite("cpu") if case.optional}
+    size = suite_size(config, list(found))
     outcomes = []
     for name in dict.fromkeys([*cases, *found]):
         if name in found:
-            outcome = judge_case(*found[name], cases.get(name))
+            outcome = judge_case(*found[name], cases.get(name), config, size)
         else:
             absent = CaseResult(name=name, workload=cases[name].workload, params=cases[name].params)
             outcome = CaseOutcome(absent, verdict="error", notes=["This case is missing from the results."])
@@ -31,6 +30,12 @@ def judge(
         outcomes.append(outcome)
     used = {id(results): results for _, results in found.values()}
     return Outcome(outcomes, list(used.values()) or sources, list(unreadable), config.gate.unsure == "fail")
+
+
+def suite_size(config: Config, measured: list[str]) -> int:
+    """How many cases share the chance of a false alarm: the whole suite, even for one shard."""
+    suite = {case.name for case in config.suite("cpu")}
+    return len(suite.union(measured) if suite.intersection(measured) else measured)
 
 
 def _by_name(sources: list[Results]) -> dict[str, tuple[CaseResult, Results]]:
@@ -44,14 +49,35 @@ def _by_name(sources: list[Results]) -> dict[str, tuple[CaseResult, Results]]:
     return found
 
 
-def judge_case(result: CaseResult, source: Results, case: Case | None) -> CaseOutcome:
+def judge_case(
+    result: CaseResult, source: Results, case: Case | None, config: Config, size: int
+) -> CaseOutcome:
     outcome = CaseOutcome(result, failures=source.missing | result.failures)
     add_figures(outcome, case)
-    outcome.verdict = _verdict(outcome, source, case)
+    if verdict := _without_figures(outcome, source, case):
+        outcome.verdict = verdict
+        return outcome
+
+    verdicts = check_thresholds(outcome, case) if case else []
+    if "base" in outcome.timings:
+        from bot.verdict.against_base import check_against_base  # NumPy and SciPy are slow to import.
+
+        verdicts += check_against_base(outcome, case, config.gate, size)
+    for side in SIDES[1:]:
+        if side in outcome.failures:
+            verdicts.append("unsure")
+        elif side in source.sides and side not in outcome.timings:
+            outcome.notes.append(f"The {side} has no timings.")
+            verdicts.append("unsure")
+    outcome.verdict = next(
+        (verdict for verdict in ("fail", "unsure", "pass") if verdict in verdicts), "measured"
+    )
+    outcome.open &= outcome.verdict == "unsure"
     return outcome
 
 
-def _verdict(outcome: CaseOutcome, source: Results, case: Case | None) -> CaseVerdict:
+def _without_figures(outcome: CaseOutcome, source: Results, case: Case | None) -> CaseVerdict | None:
+    """The verdict, if it does not depend on the timings."""
     result = outcome.result
     if "head" in outcome.failures:
         return "error"
@@ -60,30 +86,16 @@ def _verdict(outcome: CaseOutcome, source: Results, case: Case | None) -> CaseVe
         return "error"
     if source.unchanged:
         return "pass"
-    if "head" not in outcome.timings:
-        if result.skipped is not None:
-            return "skipped"
-        outcome.notes.append(
-            "Head has no timings." if source.finished else "The run was cut off before this case."
-        )
-        return "error"
-
-    verdicts = check_thresholds(outcome, case) if case else []
-    for side in SIDES[1:]:
-        if side in outcome.failures:
-            verdicts.append("unsure")
-        elif side in source.sides and side not in outcome.timings:
-            outcome.notes.append(f"The {side} has no timings.")
-            verdicts.append("unsure")
-    if "base" in outcome.timings:
-        outcome.notes.append("Head is not judged against base.")
-        verdicts.append("unsure")
-    return next((verdict for verdict in ("fail", "unsure", "pass") if verdict in verdicts), "measured")
+    if "head" in outcome.timings:
+        return None
+    if result.skipped is not None:
+        return "skipped"
+    outcome.notes.append(
+        "Head has no timings." if source.finished else "The run was cut off before this case."
+    )
+    return "error"
 
 
 def _same_work(result: CaseResult, case: Case) -> bool:
-    try:
-        params = WORKLOADS[case.workload].model_validate(result.params).model_dump(mode="json")
-    except ValidationError:
-        return False
-    return result.workload == case.workload and params == case.params
+    defaults = {name: field.default for name, field in WORKLOADS[case.workload].model_fields.items()}
+    return result.workload == case.workload and defaults | result.params == case.params

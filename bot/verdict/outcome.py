@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from bot.results import CaseResult, Failure, Results
 from bot.schema import Side
+
+if TYPE_CHECKING:
+    from bot.verdict.comparison import Comparison
 
 Verdict = Literal["pass", "fail", "unsure"]
 CaseVerdict = Literal["pass", "fail", "unsure", "error", "measured", "skipped"]
@@ -27,8 +30,11 @@ class CaseOutcome:
     verdict: CaseVerdict = "measured"
     timings: dict[Side, Timing] = field(default_factory=dict)
     relative_speed: Decimal | None = None
+    change: "Comparison | None" = None
     time_mark: Verdict | None = None
     speed_mark: Verdict | None = None
+    # Whether more launches could remove a doubt.
+    open: bool = False
     notes: list[str] = field(default_factory=list)
     failures: dict[Side, Failure] = field(default_factory=dict)
 

@@ -12,6 +12,8 @@ from bot.verdict.outcome import CaseOutcome, Timing, Verdict
 
 # One-sided chance of a failure for a case that sits exactly on its threshold.
 ALPHA = 0.005
+# With few launches the t-test doubts even a gross miss. Noise does not push every launch this far.
+WIDE_MISS = math.log(1.3)
 
 
 def add_figures(outcome: CaseOutcome, case: Case | None) -> None:
@@ -75,7 +77,8 @@ def _shortfall(result: CaseResult, side: Side, floor: float) -> list[float]:
 
 def _missed(outcome: CaseOutcome, what: str, excess: list[float], base_too: bool) -> Verdict:
     """`excess` is the log ratio by which each launch missed."""
-    certain = len(outcome.result.launches) == 1 or _above_zero(excess)
+    certain = len(outcome.result.launches) == 1 or min(excess, default=0) > WIDE_MISS or _above_zero(excess)
+    outcome.open |= not certain
     outcome.notes.append(
         what + ("." if certain else ", but within noise.") + (" Base misses it too." if base_too else "")
     )

@@ -58,7 +58,6 @@ class Framework(ABC):
                     "Use a CUDA build that suits this driver, or pass --device cpu."
                 )
             device = f"cuda:{self.rank}"
-            self.lib.cuda.set_device(self.rank)
         self.device = device
 
     def tensor(self, array: Any) -> Any:
@@ -140,6 +139,12 @@ class PyTorch(Framework):
     @property
     def commit(self) -> str | None:
         return getattr(self.lib.version, "git_version", None)
+
+    def use(self, device: str) -> None:
+        super().use(device)
+        # OneFlow binds each rank to its GPU by itself, and 0.8.0 refuses this call.
+        if device == "cuda":
+            self.lib.cuda.set_device(self.rank)
 
     def wait(self) -> None:
         if self.device != "cpu":

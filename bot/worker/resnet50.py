@@ -17,7 +17,7 @@ LABEL_SMOOTHING = 0.1
 
 def build(framework: Framework, params: dict[str, Any]) -> Step:
     lib = framework.lib
-    model = _seeded(framework, framework.vision.models.resnet50()).to(framework.device)
+    model = _seeded(framework, _uninitialised(framework)).to(framework.device)
     if params["world_size"] > 1:
         model = framework.parallel(model)
 
@@ -48,6 +48,17 @@ def build(framework: Framework, params: dict[str, Any]) -> Step:
         return loss
 
     return Step(train)
+
+
+def _uninitialised(framework: Framework) -> Any:
+    """Drawing weights only to replace them would be most of OneFlow's set-up time."""
+    init = framework.lib.nn.init
+    real = init.kaiming_normal_, init.kaiming_uniform_
+    init.kaiming_normal_ = init.kaiming_uniform_ = lambda tensor, *_, **__: tensor
+    try:
+        return framework.vision.models.resnet50()
+    finally:
+        init.kaiming_normal_, init.kaiming_uniform_ = real
 
 
 def _seeded(framework: Framework, model: Any) -> Any:

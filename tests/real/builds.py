@@ -11,7 +11,7 @@ from bot.measure.machine import Host
 from bot.measure.pins import default_head, default_reference
 from tests.real.conftest import CACHE
 
-ONEFLOW = default_head()
+ONEFLOW = default_head(Host())
 TORCH = default_reference(Host())
 SMALL = [2, 3, 33, 33]
 

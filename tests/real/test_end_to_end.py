@@ -12,7 +12,7 @@ from tests.files import case_table, config
 from tests.hub import events
 from tests.real.builds import ONEFLOW, SMALL, TORCH, real_wheel
 
-ONE_LAUNCH = '[run]\ndevice = "cpu"\nlaunches = 1'
+ONE_LAUNCH = '[run]\ndevice = "cpu"\nmax_launches = 1'
 DDP = case_table("ddp", shape=SMALL, params=", world_size = 2")
 LOADER = (
     '[[case]]\nname = "loader"\nworkload = "swin_dataloader"\nparams = { batch_size = 4, num_workers = 2 }'
@@ -79,7 +79,7 @@ def test_a_source_tree_as_base_and_a_pytorch_interpreter_as_head(cli, environmen
 
 def test_a_build_that_cannot_use_the_gpu_is_an_error_and_ddp_needs_two(cli, monkeypatch):
     nvml.install(monkeypatch, nvml.Card())
-    config("[run]\nlaunches = 1", case_table("single", shape=SMALL), DDP, LOADER)
+    config("[run]\nmax_launches = 1", case_table("single", shape=SMALL), DDP, LOADER)
     ran = cli("run", "--reference=none", "--format=json")
     assert ran.verdicts == {"single": "error", "ddp": "skipped", "loader": "measured"}
     assert "cannot use CUDA here" in ran.out

@@ -21,7 +21,7 @@ OUT = Path("speed-stats.json")
 
 
 def settings(more=""):
-    return f'[run]\ndevice = "cpu"\nlaunches = 1\nenv = {{ TEST_FOLDER = "{Path.cwd()}" }}\n{more}'
+    return f'[run]\ndevice = "cpu"\nmax_launches = 1\nenv = {{ TEST_FOLDER = "{Path.cwd()}" }}\n{more}'
 
 
 def survivors():
@@ -104,7 +104,9 @@ def test_ddp_is_timed_by_its_slowest_rank(run, environment):
 
 
 def test_sides_take_turns_in_shuffled_order_with_fresh_workers_for_each_launch(run, environment):
-    config(settings().replace("launches = 1", "launches = 3"), case_table(shape=SMALL, params=FORWARD))
+    config(
+        settings().replace("max_launches = 1", "max_launches = 3"), case_table(shape=SMALL, params=FORWARD)
+    )
     log = f"print(os.getpid(), file=open('{Path.cwd()}/turns', 'a'), flush=True)"
     build = planted(environment, log)
     _, (case,) = run(build, "--base", build)
