@@ -47,7 +47,9 @@ def test_a_cut_off_wheel_is_named():
         parse_build(path.name)
 
 
-@pytest.mark.parametrize("text", ["", "missing.whl", "numpy==1.0", "no/such/python", "x" * 5000])
+@pytest.mark.parametrize(
+    "text", ["", "missing.whl", "numpy==1.0", "no/such/python", "~nobody-at-all/a.whl", "x" * 5000]
+)
 def test_what_names_no_build_exits_2(cli, text):
     ran = cli("run", "--device", "cpu", "--head", text)
     assert (ran.code, "names no build" in ran.err) == (2, True)
@@ -65,3 +67,15 @@ def test_wheels_that_differ_in_one_byte_are_not_the_same_build():
     head, base = (parse_build(str(wheel(text, files={"oneflow/a.py": text}))) for text in "ab")
     assert same_content(head, head)
     assert not same_content(head, base)
+
+
+def test_an_interpreter_in_this_folder_is_not_looked_up_on_the_path():
+    Path("python3").symlink_to(sys.executable)
+    assert parse_build("./python3") == Interpreter(None, Path("python3").absolute())
+
+
+def test_a_wheel_with_damaged_metadata_is_named():
+    path = wheel()
+    path.write_bytes(path.read_bytes().replace(b"Name: oneflow", b"Name: onefloW"))
+    with pytest.raises(InputError, match="is not a wheel"):
+        parse_build(path.name)

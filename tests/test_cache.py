@@ -59,6 +59,12 @@ def test_pruning_keeps_the_newest_and_what_is_in_use(tmp_path):
     assert [folder.exists() for folder in folders] == [True, False, False, True, True]
 
 
+def test_pruning_leaves_folders_that_it_did_not_make(tmp_path):
+    (tmp_path / "my-venv").mkdir()
+    Cache(tmp_path, keep=0).prune()
+    assert [folder.name for folder in tmp_path.iterdir()] == ["my-venv"]
+
+
 def test_generated_images_are_like_imagenets_and_made_once(tmp_path):
     with image_folder(None, tmp_path) as folder:
         files = {file: file.stat().st_mtime_ns for file in folder.glob("*/*.jpg")}

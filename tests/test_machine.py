@@ -64,6 +64,12 @@ def test_a_gpu_that_no_pin_suits_is_explained(monkeypatch):
         default_reference(find_host("auto"))
 
 
+def test_the_default_head_is_refused_on_a_gpu_that_it_has_no_code_for(monkeypatch, cli):
+    nvml.install(monkeypatch, nvml.Card(name="H100", capability=(9, 0)))
+    ran = cli("run")
+    assert (ran.code, "no code for a H100" in ran.err) == (2, True)
+
+
 def test_each_side_is_charged_its_own_gpu_memory_even_in_a_container(monkeypatch):
     card = nvml.Card()
     nvml.install(monkeypatch, card)

@@ -23,4 +23,6 @@ def test_help_imports_no_heavy_library():
         [sys.executable, "-X", "importtime", "-m", "bot", "--help"], capture_output=True, text=True
     )
     assert "docs-preview" in ran.stdout
-    assert not [name for name in ("pydantic", "jinja2", "numpy", "rich", "github") if name in ran.stderr]
+    assert not [
+        name for name in ("pydantic", "jinja2", "numpy", "rich", "github") if f" {name}\n" in ran.stderr
+    ]

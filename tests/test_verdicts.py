@@ -48,6 +48,8 @@ def test_a_limit_of_microseconds_can_be_missed(cli):
         ((90, 105, 120), "unsure"),
         ((119, 120, 121), "fail"),
         ((900, 1000, 1200), "fail"),
+        ((200, 210, 340), "fail"),
+        ((1280, 1400), "fail"),
     ],
 )
 def test_with_several_launches_a_threshold_fails_only_beyond_their_spread(report, launches, verdict):

@@ -7,16 +7,15 @@ a simulation judges thousands of runs with the code that judges one.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
 from bot.verdict.launches import Floats, Pair, Summaries, summarise
+from bot.verdict.outcome import Verdict
 
 Flags = NDArray[np.bool_]
-Verdict = Literal["pass", "fail", "unsure"]
 
 MIN_LAUNCHES = 5
 # Most of the error budget goes to the looks in this range. Earlier ones know the noise too poorly to
@@ -26,14 +25,15 @@ MAIN_LOOKS = (8, 12)
 FAIL_LEVEL = 0.0006
 PASS_LEVEL = 0.003
 # Where noise is under the tolerance, the tolerance stops most false alarms, so the level can be looser.
-QUIET_BONUS = 6
+QUIET_BONUS = 4
 # Memory's part of the chance of a false alarm.
 MEMORY_SHARE = 0.05
 # Differences this small are not worth a launch: they keep no case open, even at tolerance 0.
 NEGLIGIBLE = 0.01
-# An outlier lies this many spreads from the median launch, and at least OUTLIER_GAP.
+# An outlier lies this many spreads from the median launch, and at least a gap. The typical step's gap is
+# wide, or on a noisy runner dropping launches would hide the noise. Means are noisier, and can spare more.
 OUTLIER_SPREADS = 4
-OUTLIER_GAP = 0.08
+STEP_GAP, MEAN_GAP = 0.16, 0.08
 # What one launch's stalls can count for, beyond the median launch's: one long hiccup must not decide.
 MAX_HICCUP = math.log(1.5)
 # Means are noisy and mislead early. Up to this launch they hold up a pass more easily, and fail less so.
@@ -93,7 +93,7 @@ def pass_limit(tolerance: float) -> float:
 
 def judge_runs(launches: Summaries, tolerance: float, cases: int) -> tuple[Change, Flags]:
     """The rule, on at least MIN_LAUNCHES launches. Also says where stalls are the reason."""
-    kept = _without_outliers(launches.typical)
+    kept = _without_outliers(launches.typical, STEP_GAP)
     usual = np.maximum(_median(launches.roughness), NEGLIGIBLE)
     weights = kept / (1 + (launches.roughness / usual) ** 2)
     steps = _change(launches.typical, tolerance, 1 / cases, QUIET_BONUS, weights)
@@ -101,7 +101,9 @@ def judge_runs(launches: Summaries, tolerance: float, cases: int) -> tuple[Chang
     # Stalls count in full, also in a rough launch or an outlier.
     middle = _median(launches.excess)
     excess = np.clip(launches.excess, middle - MAX_HICCUP, middle + MAX_HICCUP)
-    typical = np.where(kept, launches.typical, steps.estimate[..., None])
+    typical = np.where(
+        _without_outliers(launches.typical, MEAN_GAP), launches.typical, steps.estimate[..., None]
+    )
     means = _change(typical + excess, tolerance, min(launches.count / PATIENCE, 1) ** 2 / cases)
     gap = _change(excess, NEGLIGIBLE, 1)
 
@@ -126,13 +128,13 @@ def _median(values: Floats) -> Floats:
     return (ranked[..., (count - 1) // 2, None] + ranked[..., count // 2, None]) / 2
 
 
-def _without_outliers(values: Floats) -> Flags:
+def _without_outliers(values: Floats, gap: float) -> Flags:
     """Marks the launches to keep: always most of them."""
     count = values.shape[-1]
     distance = np.abs(values - _median(values))
     droppable = (2 * count - 5) // 5  # 1 of 5, 2 of 8, 7 of 20.
     spread = np.sort(distance)[..., -1 - droppable, None]
-    kept: Flags = distance <= np.maximum(OUTLIER_SPREADS * spread, OUTLIER_GAP)
+    kept: Flags = distance <= np.maximum(OUTLIER_SPREADS * spread, gap)
     return kept
 
 

@@ -1,6 +1,7 @@
 """Runs in a framework's environment and prints what the built-in workloads really do there."""
 
 import json
+import os
 import sys
 
 sys.path.insert(0, sys.argv[1])
@@ -42,5 +43,15 @@ def observe(backward):
 framework.vision.models.resnet50 = watched
 report = {"train": observe(True), "forward": observe(False)}
 swin_dataloader.build(framework, {"images": sys.argv[3], "batch_size": 2, "num_workers": 0}).run()
+if framework.name == "torch":
+    backends = framework.lib.backends
+    report["shortcuts"] = [
+        backends.cudnn.benchmark,
+        backends.cudnn.allow_tf32,
+        backends.cuda.matmul.allow_tf32,
+    ]
+else:
+    report["shortcuts"] = [os.environ["ONEFLOW_EP_CUDA_ENABLE_TF32_EXECUTION"] != "0"]
+report["shortcuts"].append(os.environ["NVIDIA_TF32_OVERRIDE"] != "0")
 report["imported"] = [name for name in FRAMEWORKS if name in sys.modules]
 print(json.dumps(report))

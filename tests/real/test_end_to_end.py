@@ -1,4 +1,5 @@
 import os
+import re
 import warnings
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from bot.results import load_results
 from tests import nvml
 from tests.files import case_table, config
 from tests.hub import events
-from tests.real.builds import ONEFLOW, SMALL, TORCH, real_wheel
+from tests.real.builds import ONEFLOW, SMALL, TORCH, planted, real_wheel
 
 ONE_LAUNCH = '[run]\ndevice = "cpu"\nmax_launches = 1'
 DDP = case_table("ddp", shape=SMALL, params=", world_size = 2")
@@ -84,3 +85,21 @@ def test_a_build_that_cannot_use_the_gpu_is_an_error_and_ddp_needs_two(cli, monk
     assert ran.verdicts == {"single": "error", "ddp": "skipped", "loader": "measured"}
     assert "cannot use CUDA here" in ran.out
     assert load_results(Path("speed-stats.json")).machine.gpu_name == "GeForce GTX 1080"
+
+
+def test_a_slowdown_planted_in_oneflow_fails_even_with_no_budget(cli, environment):
+    config(case_table(shape=SMALL, params=", backward = false"))
+    sides = ["--head", planted(environment, "time.sleep(0.3)"), "--base", ONEFLOW, "--reference=none"]
+    ran = cli("run", *sides, "--device=cpu", "--budget=1ms", "--format=json")
+    assert (ran.code, ran.verdicts) == (1, {"step": "fail"})
+    assert len(load_results(Path("speed-stats.json")).cases[0].launches) == 5
+    assert cli("report", "speed-stats.json", "--format=json").json == ran.json
+
+
+def test_calibrate_measures_a_build_against_itself(cli):
+    config(case_table(shape=SMALL, params=", backward = false"))
+    ran = cli("calibrate", "--device=cpu", "--budget=1ms")
+    assert ran.code == 0
+    assert re.search(r"\| step +\| 5 in \d+ s +\| [\d.]+% +\| [\d.]+% +\| 5.0% ", ran.out)
+    sides = load_results(Path("calibration.json")).sides
+    assert sides["head"] == sides["base"]

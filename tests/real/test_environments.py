@@ -1,6 +1,7 @@
 """Installing with the real uv and the real companions. The wheels under test are never imported."""
 
 import shutil
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -32,12 +33,16 @@ def cache(tmp_path, environment, monkeypatch):
 def test_wheels_are_cached_by_content_and_leave_no_second_copy(cache):
     def installed(folder, text):
         path = wheel(folder, files={"oneflow/planted_text.py": text})
-        with Environments(cache, Run()).open("head", parse_build(str(path))) as made:
+        environments = Environments(cache, Run())
+        with environments.open("head", parse_build(str(path))) as made:
+            environments.prune()
             assert (made.packages / "oneflow/planted_text.py").read_text() == text
             return made.python
 
+    interrupted = Path(tempfile.mkdtemp(prefix=".tmp", dir=cache / "uv"))
     assert installed("a", "one") == installed("b", "one") != installed("a", "two")
     assert not list(cache.glob("uv/archive*/*/oneflow/planted_text.py"))
+    assert not interrupted.exists()
 
 
 def test_old_environments_are_pruned(cli, cache, monkeypatch):

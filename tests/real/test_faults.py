@@ -84,6 +84,12 @@ def test_a_base_that_cannot_start_is_unsure_and_is_not_tried_for_ever(run, envir
     assert len(Path("starts").read_text().split()) == 2
 
 
+def test_a_rank_that_dies_at_the_start_is_not_taken_for_a_lack_of_memory(run, environment):
+    config(settings(), case_table(shape=SMALL, params=", world_size = 2"))
+    _, (case,) = run(planted(environment, at_start="os.environ['RANK'] == '1' and os._exit(3)"))
+    assert case.failures["head"].cause == "a rank exited without a result"
+
+
 def test_a_side_out_of_memory_is_retried_with_the_others_gone(run, environment):
     one_model_fits = f"""
         import fcntl

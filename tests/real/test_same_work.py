@@ -53,6 +53,11 @@ def test_a_side_uses_one_core_and_only_its_own_framework(probe, build):
     assert probe(build)["imported"] == [build.split("==")[0]]
 
 
+@pytest.mark.parametrize("build", [ONEFLOW, TORCH])
+def test_tf32_and_autotuning_are_off(probe, build):
+    assert set(probe(build)["shortcuts"]) == {False}
+
+
 @pytest.fixture
 def start(environment):
     def started(build, world_size=1):
