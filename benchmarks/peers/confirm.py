@@ -1,0 +1,65 @@
+"""Plants real slowdowns in OneFlow and runs speed-stats on them."""
+
+import shlex
+import tempfile
+import time
+from pathlib import Path
+
+from benchmarks.peers.scratch import ONEFLOW, environment
+from benchmarks.peers.tools import speed_stats
+from bot.verdict.comparison import compare
+
+# OneFlow is asynchronous, so a step lasts from its forward pass to the end of the next Sync.
+_HOOK = """
+import builtins, sys, time
+
+def plant(resnet, eager):
+    forward, sync, starts = resnet.forward, eager.Sync, []
+    def noted(self, x):
+        starts.append(time.perf_counter())
+        return forward(self, x)
+    def slowed():
+        sync()
+        if starts:
+            now = time.perf_counter()
+            end = now + {slowdown} * (now - starts[0])
+            starts.clear()
+            while time.perf_counter() < end:
+                pass
+    resnet.forward, eager.Sync = noted, slowed
+
+def hooked(*arguments, **options):
+    module = real_import(*arguments, **options)
+    resnet = getattr(sys.modules.get("flowvision.models.resnet"), "ResNet", None)
+    if resnet and builtins.__import__ is hooked:
+        builtins.__import__ = real_import
+        plant(resnet, sys.modules["oneflow"]._oneflow_internal.eager)
+    return module
+
+if sys.argv[0].endswith("start.py"):
+    real_import, builtins.__import__ = builtins.__import__, hooked
+"""
+
+
+def confirm(slowdowns: list[float], wall: float, repeats: int) -> None:
+    print("| Planted | Verdict | Estimate | Interval | Launches | Wall time |\n|---|---|---|---|---|---|")
+    with environment(ONEFLOW) as oneflow, tempfile.TemporaryDirectory() as folder:
+        base = _planted(oneflow.python, 0, folder)
+        for slowdown in slowdowns * repeats:
+            start = time.monotonic()
+            series = speed_stats(_planted(oneflow.python, slowdown, folder), base, wall)
+            seconds = time.monotonic() - start
+            said = compare(list(zip(series[::2], series[1::2], strict=True)), 0, cases=1)
+            interval = "none" if said.low is None else f"{said.low:+.1%} to {said.high:+.1%}"
+            cells = [f"{slowdown:.1%}", said.verdict, f"{said.estimate:+.1%}", interval, len(series) // 2]
+            print(f"| {' | '.join(map(str, cells))} | {seconds:.0f} s |", flush=True)
+
+
+def _planted(python: Path, slowdown: float, parent: str) -> Path:
+    folder = Path(tempfile.mkdtemp(dir=parent))
+    (folder / "sitecustomize.py").write_text(_HOOK.format(slowdown=slowdown))
+    wrapper = folder / "python"
+    path, real = shlex.quote(str(folder)), shlex.quote(str(python))
+    wrapper.write_text(f'#!/bin/sh\nPYTHONPATH={path} exec {real} "$@"\n')
+    wrapper.chmod(0o755)
+    return wrapper

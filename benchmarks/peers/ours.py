@@ -1,0 +1,45 @@
+"""Replays recorded launches through speed-stats' rule."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from benchmarks.peers.scores import FALSE_ALARMS, Score, in_hindsight, rates, tipping_points
+from benchmarks.peers.turns import Turn, windows
+from bot.verdict.comparison import MIN_LAUNCHES, Flags, judge_runs
+from bot.verdict.launches import Pair, Summaries, both_ways, summarise
+
+
+def launches(turns: list[Turn]) -> list[Pair]:
+    return [pair for turn in turns for pair in zip(turn.series[::2], turn.series[1::2], strict=True)]
+
+
+def fails(runs: Summaries) -> Flags:
+    """Whether each run's first settled verdict is a failure. `judge_runs` is `compare` for many runs."""
+    failed = settled = np.zeros(len(runs.typical), bool)
+    for count in range(MIN_LAUNCHES, runs.count + 1):
+        change, _ = judge_runs(runs[:, :count], 0, cases=1)
+        failed = failed | (change.fails & ~settled)
+        settled = settled | change.fails | change.passes
+    return failed
+
+
+def own_rule(turns: list[Turn], random: np.random.Generator, draws: int) -> Score:
+    runs, seconds, units = _runs(turns, random, draws)
+    points = tipping_points(lambda shift: fails(replace(runs, typical=runs.typical + shift[:, None])), draws)
+    return Score(rates(points)[0], float(fails(runs).mean()), seconds, units)
+
+
+def best_threshold(turns: list[Turn], random: np.random.Generator, draws: int) -> Score:
+    """Our estimate with the privilege that the others get. No user has it."""
+    runs, seconds, units = _runs(turns, random, draws)
+    changes = judge_runs(runs, 0, cases=1)[0].estimate if runs.count >= MIN_LAUNCHES else runs.typical.mean(1)
+    return Score(in_hindsight(changes), FALSE_ALARMS, seconds, units)
+
+
+def _runs(turns: list[Turn], random: np.random.Generator, draws: int) -> tuple[Summaries, float, str]:
+    pairs = launches(turns)
+    cost = sum(turn.seconds for turn in turns) / len(pairs)
+    count = max(int(turns[0].wall / cost), 1)
+    chosen = windows(len(pairs), count, draws, random) + len(pairs) * random.integers(2, size=(draws, count))
+    return summarise(both_ways(pairs))[chosen], count * cost, f"{len(pairs)} launches, {count} a decision"
