@@ -1,0 +1,130 @@
+"""The `measure` command: gets the builds, has them measured, and always leaves results to upload."""
+
+import os
+import tempfile
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+
+from bot.action import mounts
+from bot.action.container import Container, container
+from bot.action.direct import Direct
+from bot.action.inputs import Measure
+from bot.action.sides import Sides, fetch_sides
+from bot.config import DEFAULT_PATH, Config, load_config
+from bot.errors import BotError
+from bot.github.artifacts import results_name
+from bot.github.client import variable
+from bot.github.runner import annotate, set_output, write_report
+from bot.measure.builds import parse_build, same_content
+from bot.measure.machine import Host, find_host
+from bot.measure.shards import shard
+from bot.results import FORMAT, CaseResult, Failure, Results, load_results
+from bot.schema import SIDES
+from bot.signals import uninterrupted
+from bot.verdict.judge import judge
+
+
+def measure(inputs: Measure) -> int:
+    """0 if head was measured, whatever the verdict: acting on that is for `publish`."""
+    config = load_config(inputs.config)
+    host = find_host(config.run.device)
+    cases = shard(config.suite(host.device), *inputs.part)
+    attempt = int(variable("GITHUB_RUN_ATTEMPT"))
+    folder = Path(tempfile.mkdtemp(prefix="speed-stats-", dir=variable("RUNNER_TEMP")))
+    untrusted, out = folder / "untrusted.json", folder / "speed-stats.json"
+    results = Results(
+        format=FORMAT,
+        machine=host.describe(),
+        sides={},
+        attempt=attempt,
+        finished=False,
+        cases=[CaseResult(name=case.name, workload=case.workload, params=case.params) for case in cases],
+    )
+    # Saved at once, so that even a killed step leaves a file which says that the run was cut off.
+    results.save(out)
+    set_output("results", out)
+    set_output("artifact", results_name(inputs.suite or "", inputs.shard, attempt))
+
+    sides = Sides()
+    try:
+        with tempfile.TemporaryDirectory(dir=folder) as downloads:
+            fetch_sides(inputs, Path(downloads), sides)
+            results.unchanged = results.finished = _unchanged(sides)
+            if "head" in sides.builds and not results.unchanged:
+                with _place(inputs, config, host, sides) as place:
+                    _measure_in(place, _arguments(inputs, config, host), sides, untrusted)
+    except BotError as error:
+        sides.lose("head", Failure(cause=f"was not measured. {error}"))
+    finally:
+        with uninterrupted():
+            results = _read(untrusted, sides) or results
+            results.attempt, results.base_commit = attempt, sides.base_commit
+            results.missing = results.missing | sides.missing
+            results.finished |= "head" in results.missing
+            results.save(out)
+
+    for side, failure in results.missing.items():
+        annotate("error" if side == "head" else "warning", f"{side} {failure.cause}")
+    write_report(judge([results], cases, config), config)
+    return 0 if results.finished and "head" not in results.missing else 2
+
+
+def _unchanged(sides: Sides) -> bool:
+    head, base = sides.builds.get("head"), sides.builds.get("base")
+    return bool(head and base and same_content(parse_build(head), parse_build(base)))
+
+
+def _config_file(inputs: Measure) -> Path | None:
+    path = inputs.config or DEFAULT_PATH
+    return path.absolute() if path.exists() else None
+
+
+def _arguments(inputs: Measure, config: Config, host: Host) -> list[str]:
+    paths = {"config": _config_file(inputs), "images": config.run.images}
+    return [
+        # Named, so that a container which fails to get the GPU cannot fall back to the CPU.
+        f"--device={host.device}",
+        *(f"--{name}={path.absolute()}" for name, path in paths.items() if path),
+        *inputs.options("shard", "budget"),
+        *(f"--env={line}" for line in inputs.env),
+    ]
+
+
+def _place(
+    inputs: Measure, config: Config, host: Host, sides: Sides
+) -> AbstractContextManager[Container | Direct]:
+    if not inputs.container:
+        return nullcontext(Direct(inputs.index_url))
+    own = [path.absolute() for path in (_config_file(inputs), config.run.images) if path]
+    readable = [
+        *(mount for build in sides.builds.values() if build for mount in mounts.of_build(build)),
+        *(mounts.checked(path, path) for path in own),
+        *map(mounts.of_input, inputs.mounts),
+    ]
+    return container(inputs, readable, host.gpus)
+
+
+def _measure_in(place: Container | Direct, arguments: list[str], sides: Sides, out: Path) -> None:
+    # `run` cannot install anything, so a side that failed to install is found here and left out.
+    if place.prepare([*arguments, *sides.options()]).code:
+        for side in [side for side in SIDES if side in sides.builds]:
+            if (ended := place.prepare([*arguments, *sides.options("head", side)])).code:
+                sides.lose(side, Failure(cause="could not be installed", output=ended.tail))
+                if side == "head":
+                    return
+    ended = place.run([*arguments, *sides.options(), "--format=json"], out)
+    if not os.path.lexists(out):
+        sides.lose("head", Failure(cause=f"left no results file (exit code {ended.code})", output=ended.tail))
+
+
+def _read(path: Path, sides: Sides) -> Results | None:
+    """The pull request's code may have put anything at this path."""
+    if not os.path.lexists(path):
+        return None
+    try:
+        if path.is_symlink() or not path.is_file():
+            raise BotError("It is not a regular file.")
+        return load_results(path)
+    except BotError as error:
+        sides.lose("head", Failure(cause="left results that cannot be read", output=str(error)[:4000]))
+        return None

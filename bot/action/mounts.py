@@ -1,0 +1,51 @@
+"""What the container may read of the runner."""
+
+import csv
+import io
+import os
+import re
+from pathlib import Path
+
+from bot.errors import InputError
+from bot.measure.builds import Release, Wheel, parse_build
+
+
+def bind(source: Path, target: Path | str, writable: bool = False) -> str:
+    """Docker reads the option as CSV, and a pull request chooses its wheel's name, commas included."""
+    fields = ["type=bind", f"source={source}", f"target={target}", *([] if writable else ["readonly"])]
+    line = io.StringIO()
+    csv.writer(line).writerow(fields)
+    return f"--mount={line.getvalue().rstrip()}"
+
+
+def of_build(text: str) -> list[str]:
+    build = parse_build(text)
+    if isinstance(build, Wheel):
+        return [bind(build.path, build.path)]
+    if isinstance(build, Release) and re.fullmatch(r"\w+==[\w.+!-]+", build.requirement):
+        return []
+    raise InputError(
+        f"{text!r} cannot be measured in the container, which has no network and none of the runner's "
+        "programs. Name a wheel or an exact release such as torch==2.7.1, or set `container: false`."
+    )
+
+
+def of_input(line: str) -> str:
+    """A line of `mounts`: PATH, or PATH:PATH_INSIDE."""
+    outside, _, inside = line.partition(":")
+    source = Path(outside).expanduser().absolute()
+    return checked(source, inside or source)
+
+
+def checked(source: Path, target: Path | str) -> str:
+    if not source.exists():
+        raise InputError(f"{source} cannot be mounted: there is no such file or folder on the runner.")
+    # A socket works through a read-only mount, and the runner keeps credentials in its temporary folder.
+    private = {
+        "the Docker socket": os.environ.get("DOCKER_HOST", "/var/run/docker.sock").removeprefix("unix://"),
+        "the runner's temporary folder": os.environ["RUNNER_TEMP"],
+    }
+    for what, path in private.items():
+        if Path(path).resolve().is_relative_to(source.resolve()):
+            raise InputError(f"{source} cannot be mounted, as it holds {what}. Mount only what is needed.")
+    return bind(source, target)

@@ -1,0 +1,72 @@
+"""Gets the builds that the inputs name. One that cannot be had is recorded as missing, never replaced."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from bot.action.inputs import Measure
+from bot.errors import BotError, InputError
+from bot.github import commits, wheels
+from bot.github.client import Client, variable
+from bot.measure.builds import Wheel, parse_build
+from bot.results import Failure
+from bot.schema import Side
+
+
+@dataclass
+class Sides:
+    # None stands for the default reference.
+    builds: dict[Side, str | None] = field(default_factory=dict)
+    missing: dict[Side, Failure] = field(default_factory=dict)
+    base_commit: str | None = None
+
+    def options(self, *only: Side) -> list[str]:
+        builds = {side: build for side, build in self.builds.items() if not only or side in only}
+        return [f"--{side}={build}" for side, build in ({"reference": "none"} | builds).items() if build]
+
+    def lose(self, side: Side, failure: Failure) -> None:
+        self.builds.pop(side, None)
+        self.missing[side] = failure
+
+
+def fetch_sides(inputs: Measure, folder: Path, sides: Sides) -> None:
+    client = Client()
+
+    def head() -> str:
+        if inputs.head_artifact:
+            run_id = inputs.run_id or int(variable("GITHUB_RUN_ID"))
+            wheels.unpack(client, wheels.in_run(client, run_id, inputs.head_artifact), folder / "head")
+        return inputs.head or str(folder / "head")
+
+    def base() -> str:
+        if inputs.base:
+            # The action cannot tell what a path was built from.
+            sides.base_commit = inputs.base_commit
+            return inputs.base
+        sides.base_commit = inputs.base_commit or commits.commits_of_event(client, inputs.built)[1]
+        if sides.base_commit is None:
+            raise InputError(
+                "Nothing tells which commit it is. Push to the pull request, or set base-commit."
+            )
+        wheels.unpack(
+            client, wheels.of_push(client, sides.base_commit, str(inputs.base_artifact)), folder / "base"
+        )
+        return str(folder / "base")
+
+    def add(side: Side, fetch: Callable[[], str]) -> None:
+        try:
+            sides.builds[side] = _located(fetch())
+        except BotError as error:
+            sides.lose(side, Failure(cause=f"is missing. {error}"))
+
+    add("head", head)
+    if inputs.base or inputs.base_artifact:
+        add("base", base)
+    if inputs.reference != "none":
+        sides.builds["reference"] = inputs.reference and _located(inputs.reference)
+
+
+def _located(text: str) -> str:
+    """A wheel by its own absolute path, which is all of the workspace that the container gets."""
+    build = parse_build(text)
+    return str(build.path) if isinstance(build, Wheel) else text

@@ -1,0 +1,55 @@
+"""Tells which commit a build must be compared with."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from bot.github.client import Client, variable
+from bot.github.events import get_pull, read_event
+
+Built = Literal["head", "merge"]
+_READ = "contents: read"
+
+
+@dataclass(frozen=True)
+class Head:
+    commit: str
+    repository_id: int | None
+    base_branch: str
+
+
+def open_head(client: Client, number: int) -> Head | None:
+    """None if the pull request is closed."""
+    pull = get_pull(client, number)
+    if pull.state != "open":
+        return None
+    return Head(pull.head.sha, pull.head.repo.id if pull.head.repo else None, pull.base.ref)
+
+
+def merge_base(client: Client, branch: str, commit: str) -> str:
+    """Against the branch as it stands: an event's `base.sha` can be older than what head has merged in."""
+    return client.call(
+        "find the merge base",
+        _READ,
+        lambda: client.repo.compare(branch, commit, comparison_commits_per_page=1).merge_base_commit.sha,
+    )
+
+
+def commits_of_event(client: Client, built: Built) -> tuple[str, str | None]:
+    """The commit under test, and its base if the event tells that."""
+    event = read_event()
+    commit = variable("GITHUB_SHA")
+    match variable("GITHUB_EVENT_NAME"):
+        case "pull_request":
+            head, branch = event["pull_request"]["head"]["sha"], event["pull_request"]["base"]["ref"]
+            return head, merge_base(client, branch, head) if built == "head" else _parent(client, commit)
+        case "merge_group":
+            return commit, event["merge_group"]["base_sha"]
+        case "push" if not event["created"]:
+            return commit, event["before"]
+    return commit, None
+
+
+def _parent(client: Client, test_merge: str) -> str:
+    return client.call(
+        "read the test merge", _READ, lambda: client.repo.get_git_commit(test_merge).parents[0].sha
+    )

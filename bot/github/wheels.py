@@ -1,0 +1,109 @@
+"""Finds the artifacts that hold a commit's wheel, and unpacks them."""
+
+import shutil
+import tempfile
+import zipfile
+import zlib
+from pathlib import Path
+from typing import BinaryIO, cast
+
+from github.Artifact import Artifact
+from github.WorkflowRun import WorkflowRun
+
+from bot.errors import InputError
+from bot.github import artifacts
+from bot.github.client import Client
+from bot.github.commits import Head
+
+MAX_BYTES = 8 << 30
+
+
+def in_run(client: Client, run_id: int, name: str) -> Artifact:
+    if artifact := _named(client, run_id, name):
+        return artifact
+    raise InputError(
+        f"Run {run_id} has no artifact {name}. Upload the wheel under that name in the build job."
+    )
+
+
+def of_push(client: Client, commit: str, name: str) -> Artifact:
+    """Only a `push` run is sure to have built the commit that it is filed under, and nothing else."""
+    return _newest(client, _runs(client, "push", commit), name, "push", commit)[1]
+
+
+def run_with_wheel(client: Client, head: Head, name: str) -> int:
+    return _newest(client, _runs_of(client, head), name, "pull_request", head.commit)[0]
+
+
+def runs_of_head(client: Client, head: Head) -> list[int]:
+    """Newest first."""
+    return [run.id for run in _runs_of(client, head)]
+
+
+def _runs_of(client: Client, head: Head) -> list[WorkflowRun]:
+    # Another fork can push the same commit, and have anything at all built from its test merge.
+    return [
+        run
+        for run in _runs(client, "pull_request", head.commit)
+        if (run.head_repository.id if run.head_repository else None) == head.repository_id
+    ]
+
+
+def _runs(client: Client, event: str, commit: str) -> list[WorkflowRun]:
+    runs = client.call(
+        "list the commit's runs",
+        "actions: read",
+        lambda: list(client.repo.get_workflow_runs(event=event, head_sha=commit)),
+    )
+    return sorted(runs, key=lambda run: run.id, reverse=True)
+
+
+def _named(client: Client, run_id: int, name: str) -> Artifact | None:
+    """Each attempt of a run can upload the name again."""
+    named = [artifact for artifact in artifacts.of_run(client, run_id) if artifact.name == name]
+    return max(named, key=lambda artifact: artifact.id, default=None)
+
+
+def _newest(
+    client: Client, runs: list[WorkflowRun], name: str, event: str, commit: str
+) -> tuple[int, Artifact]:
+    expired = None
+    for run in runs:
+        if artifact := _named(client, run.id, name):
+            if not artifact.expired:
+                return run.id, artifact
+            expired = expired or run.id
+    if expired:
+        raise InputError(
+            f"The artifact {name} of {commit[:7]} has expired (run {expired}). Build that commit again."
+        )
+    if any(run.status != "completed" for run in runs):
+        raise InputError(f"The artifact {name} of {commit[:7]} is not built yet. Measure again when it is.")
+    raise InputError(
+        f"No {event} run of {commit[:7]} has an artifact {name}. Build the wheel on {event} and upload it."
+    )
+
+
+def unpack(client: Client, artifact: Artifact, folder: Path) -> None:
+    """Put the artifact's wheels, and nothing else of it, directly in `folder`."""
+    folder.mkdir(parents=True)
+    with tempfile.TemporaryFile(dir=folder) as download:
+        artifacts.download(client, artifact, cast(BinaryIO, download), MAX_BYTES)
+        try:
+            with zipfile.ZipFile(download) as archive:
+                wheels = [member for member in archive.infolist() if member.filename.endswith(".whl")]
+                if not wheels or sum(member.file_size for member in wheels) > MAX_BYTES:
+                    raise InputError(
+                        f"The artifact {artifact.name} must hold a wheel of at most {MAX_BYTES >> 30} GiB. "
+                        "Check the `path` of its upload step."
+                    )
+                for member in wheels:
+                    with (
+                        archive.open(member) as packed,
+                        (folder / Path(member.filename).name).open("wb") as file,
+                    ):
+                        shutil.copyfileobj(packed, file)
+        except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError):
+            raise InputError(
+                f"The artifact {artifact.name} is damaged. Re-run the job that made it."
+            ) from None

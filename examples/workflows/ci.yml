@@ -1,0 +1,80 @@
+# Builds the wheel and measures it. Add the last two jobs to the workflow that builds yours.
+name: CI
+
+on:
+  pull_request:
+  merge_group:
+  # These runs build the wheels that later pull requests are compared with.
+  push:
+    branches: [master]
+
+permissions: {}
+
+concurrency:
+  # A newer push cancels a pull request's run, but every commit on the branch needs its wheel.
+  group: ci-${{ github.event_name }}-${{ github.event.pull_request.number || github.sha }}
+  cancel-in-progress: true
+
+jobs:
+  build:
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@d23441a48e516b6c34aea4fa41551a30e30af803 # v6.1.0
+        with:
+          persist-credentials: false
+      - name: Build the wheel into dist/
+        run: ci/build-wheel.sh
+      - uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
+        with:
+          name: wheel
+          path: dist/*.whl
+          compression-level: 0
+          overwrite: true
+
+  # The bot knows a deliberate skip by this job's name.
+  speed-test:
+    needs: build
+    if: github.event_name != 'push'
+    runs-on: [self-hosted, gpu]
+    timeout-minutes: 45
+    permissions:
+      actions: read
+      contents: read
+    steps:
+      - name: Take the config from the default branch
+        uses: actions/checkout@d23441a48e516b6c34aea4fa41551a30e30af803 # v6.1.0
+        with:
+          ref: ${{ github.event.repository.default_branch }}
+          sparse-checkout: .github
+          persist-credentials: false
+      - uses: OWNER/speed-stats@v1
+        with:
+          command: measure
+          head-artifact: wheel
+          base-artifact: wheel
+
+  # Forks and Dependabot get no write token here. speed-stats-publish.yml covers them and the merge queue.
+  speed-stats:
+    needs: speed-test
+    if: >-
+      !cancelled()
+      && github.event.pull_request.head.repo.full_name == github.repository
+      && github.event.pull_request.user.login != 'dependabot[bot]'
+    runs-on: ubuntu-latest
+    permissions:
+      actions: read
+      checks: write
+      contents: read # write lets the bot switch off GitHub's own auto-merge
+      pull-requests: write
+    steps:
+      - name: Take the config from the default branch
+        uses: actions/checkout@d23441a48e516b6c34aea4fa41551a30e30af803 # v6.1.0
+        with:
+          ref: ${{ github.event.repository.default_branch }}
+          sparse-checkout: .github
+          persist-credentials: false
+      - uses: OWNER/speed-stats@v1
+        with:
+          command: publish
