@@ -20,6 +20,8 @@ HOSTILE = [
     "a | b \\| c",
     "`` ` </details><img src=x>",
     "[link](https://example.com)",
+    "x " + "`" * 80 + "@all <img src=x>",
+    "x\n" + "`" * 260 + "\n@all <img src=x>",
     "x\n\n```\n# title\n::error::boom\n  ::stop-commands::x\r##[error]boom\x1b[31m\u202e",
     "#\x00#[error]boom",
 ]
@@ -95,12 +97,12 @@ def test_the_terminal_table_fits_80_columns(cli, monkeypatch):
 
 
 def hostile_results(text):
-    failure = {"cause": text, "output": text}
+    failure, name = {"cause": text, "output": text}, text[:200]
     return results(
-        case(text, workload=text, params={"input_shape": text}, failures={"head": failure}),
+        case(name, workload=name, params={"input_shape": text}, failures={"head": failure}),
         case("skipped", [], skipped=text),
-        machine={"device": "cuda", "gpu_name": text, "driver": text},
-        sides={"head": {"framework": text, "version": text, "commit": text}},
+        machine={"device": "cuda", "gpu_name": name, "driver": name},
+        sides={"head": {"framework": name, "version": name, "commit": name}},
     )
 
 

@@ -68,15 +68,16 @@ def snapshot(hub, pr):
     return repr((pr.comments, pr.labels, hub.checks))
 
 
-def test_a_forks_failure_is_published_within_12_requests(hub, pr, relay):
+@pytest.mark.parametrize(("measured", "why"), [(SLOW, "over the limit"), (CRASH, "SIGSEGV")])
+def test_a_forks_failure_is_published_within_12_requests(hub, pr, relay, measured, why):
     run = hub.add_run(pr)
-    upload(run, SLOW)
+    upload(run, measured)
     assert relay(run).code == 1
     assert len(hub.requests) <= 12
     assert (pr.labels, len(pr.comments)) == ([], 2)
     (check,) = hub.checks
     assert (check.name, check.head_sha, check.conclusion) == ("Speed stats", pr.head_sha, "failure")
-    assert "over the limit" in check.summary
+    assert why in check.summary
 
 
 def test_outputs_summary_and_annotations(job, pr):
@@ -376,9 +377,10 @@ def test_the_accept_label_never_waives_a_crash(hub, pr, measure, label):
     [
         ([CHANGE | {"patch": "@@ -40,2 +40,2 @@\n moved context\n-old\n+new"}], True),
         ([CHANGE | {"patch": "@@ -1,2 +1,2 @@\n context\n-old\n+slower"}], False),
+        ([CHANGE | {"patch": "@@ -1,2 +1,2 @@ def hot_loop():\n context\n-old\n+new"}], False),
         ([CHANGE, {"filename": "blob", "patch": None}], False),
     ],
-    ids=["base merged in", "line changed", "binary added"],
+    ids=["base merged in", "line changed", "line moved", "binary added"],
 )
 def test_a_waiver_lasts_until_the_own_diff_changes(hub, pr, measure, label, seen, files, stands):
     measure(SLOW)
@@ -430,3 +432,70 @@ def test_automerge_stays_while_a_new_verdict_is_on_its_way(pr, relay, measure, l
         relay(run, action="in_progress")
     assert label(add=["automerge"]).code == 0
     assert pr.labels == ["automerge"]
+
+
+@pytest.mark.parametrize("passed_before", [True, False])
+def test_a_failure_that_reached_only_the_check_still_holds(hub, pr, measure, label, passed_before):
+    if passed_before:
+        measure(FAST)
+    hub.fail("PATCH" if passed_before else "POST", "/comments", times=8)
+    measure(SLOW)
+    label(add=["automerge"])
+    assert (pr.labels, conclusions(hub)[-1]) == ([], "failure")
+
+
+def test_a_skipped_run_does_not_take_back_a_failure_on_the_same_head(hub, pr, relay, measure):
+    measure(CRASH)
+    skipped = hub.add_run(pr, jobs=[("speed-test", "skipped")])
+    relay(skipped, action="requested")
+    relay(skipped)
+    assert conclusions(hub) == ["failure", "failure"]
+    assert "SIGSEGV" in pr.comments[0].body
+
+
+def test_a_second_pull_request_for_the_commit_cannot_clear_a_failed_check(hub, pr, relay, measure):
+    measure(SLOW)
+    twin = hub.add_pull(number=8, fork=True, author="another")
+    twin.head_sha = pr.head_sha
+    run = hub.add_run(twin, jobs=[("speed-test", "skipped")])
+    relay(run, action="requested")
+    relay(run)
+    assert conclusions(hub) == ["failure"]
+
+
+def test_a_waiver_given_just_before_a_push_is_for_the_earlier_diff(hub, pr, relay, measure):
+    pr.labels.append("slowdown-accepted")
+    late = hub.add_run(pr, "Labels")
+    pr.push()
+    relay(late, "--stage=labels")
+    measure(SLOW)
+    assert pr.labels == []
+
+
+@pytest.mark.parametrize(("measuring", "code"), [("failure", 1), ("success", 0)])
+def test_an_earlier_pass_stands_only_if_its_job_did_not_die_since(pr, relay, measure, measuring, code):
+    run = measure(FAST).rerun("failure", [("speed-test", measuring), ("lint", "failure")])
+    assert relay(run).code == code
+
+
+def test_a_failed_build_gets_the_notice_that_a_green_rerun_updates(hub, pr, job, relay):
+    run = hub.add_run(pr, conclusion="failure", jobs=[("build", "failure"), ("speed-test", "skipped")])
+    relay(run)
+    job("workflow_run", events.workflow_run(run.rerun()), "ci-failed")
+    assert pr.comments[1].body.startswith("CI failed when running job: [build]")
+    assert "A re-run has passed since" in pr.comments[1].body
+
+
+def test_a_run_that_cannot_be_read_does_not_keep_the_verdict_back(hub, pr, relay):
+    run = hub.add_run(pr)
+    upload(run, SLOW)
+    hub.fail("GET", r"/runs/\d+$", times=100)
+    assert (relay(run).code, pr.labels, conclusions(hub)) == (2, [], ["failure"])
+
+
+def test_an_older_runs_late_start_leaves_the_newer_runs_check_alone(hub, pr, relay):
+    old, new = hub.add_run(pr, conclusion="cancelled"), hub.add_run(pr, status="in_progress")
+    relay(new, action="requested")
+    relay(old, action="requested")
+    relay(old)
+    assert conclusions(hub) == [None]

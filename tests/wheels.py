@@ -17,8 +17,9 @@ def wheel(folder=".", name="oneflow-1.0-cp310-cp310-linux_x86_64.whl", files=Non
     } | (files or {})
     with zipfile.ZipFile(path, "w") as archive:
         for member, text in content.items():
-            archive.writestr(member, text)
+            archive.writestr(zipfile.ZipInfo(member), text)
         archive.writestr(
-            f"{info}/RECORD", "".join(f"{member},,\n" for member in [*content, f"{info}/RECORD"])
+            zipfile.ZipInfo(f"{info}/RECORD"),
+            "".join(f"{member},,\n" for member in [*content, f"{info}/RECORD"]),
         )
     return path

@@ -8,7 +8,8 @@ from bot.github.client import Client
 from bot.github.collect import Collector
 from bot.github.comments import Thread
 from bot.github.events import Subject, find_subject
-from bot.github.publish import Publisher, stage_of
+from bot.github.job import Job
+from bot.github.publish import publish_job, stage_of
 from bot.render import notices
 
 
@@ -20,7 +21,7 @@ def publish(arguments: Namespace) -> int:
         return 0
     stage = arguments.stage or stage_of(subject, bool(arguments.results))
     collector = Collector(client, config, subject, arguments.suite, arguments.results, arguments.skip)
-    return int(Publisher(client, config, subject, arguments.suite, stage, collector.collect).publish())
+    return int(publish_job(Job(client, config, subject, arguments.suite, stage, collector.collect)))
 
 
 def ci_failed(arguments: Namespace) -> int:

@@ -12,28 +12,23 @@ _REMEMBERED_ATTEMPTS = 20
 
 
 class Memory(Model):
-    """`ruling` is the verdict of the last of `attempts` on `commit`, or None while that is running."""
+    """`ruling` is the last verdict on `commit`. It is the last attempt's, unless that is still `running`."""
 
     commit: str
     attempts: list[Attempt] = []
+    running: bool = True
     ruling: Ruling | None = None
     waived_commit: str | None = None
 
     def outdates(self, attempt: Attempt) -> bool:
-        """Run ids grow with time, but a re-run of an old run is newer than any run seen before it."""
         if attempt in self.attempts:
             return attempt != self.attempts[-1]
-        return any(
-            seen.number > attempt.number
-            if seen.run == attempt.run
-            else attempt.number == 1 and seen.run > attempt.run
-            for seen in self.attempts
-        )
+        return any(map(attempt.precedes, self.attempts))
 
     def begin(self, attempt: Attempt) -> None:
         if attempt not in self.attempts:
             self.attempts = [*self.attempts, attempt][-_REMEMBERED_ATTEMPTS:]
-            self.ruling = None
+            self.running = True
 
 
 class Board:
@@ -53,7 +48,7 @@ class Board:
         return reveal(head, Memory), report
 
     def changed_since_read(self) -> bool:
-        return self._fetch() != self._body
+        return not self.error and self._fetch() != self._body
 
     def write(self, memory: Memory, standing: str, report: str) -> str:
         """Returns the comment's address."""

@@ -10,9 +10,9 @@ from bot.github.comments import Thread
 from bot.github.events import Subject
 from bot.github.hidden import hide, reveal
 from bot.github.labels import remove_label, switch_off_auto_merge
-from bot.github.runs import jobs_of, rerun_since, superseded, to_blame
+from bot.github.runs import jobs_of, linked, rerun_since, superseded, to_blame
 from bot.render import notices
-from bot.render.markdown import link, name, names
+from bot.render.markdown import name
 from bot.schema import Model
 
 _FAILED = ("failure", "timed_out", "startup_failure", "cancelled")
@@ -34,6 +34,10 @@ class _Notice(Model):
         return f"{notices.ci_failed(Markup(jobs), label, passed)}\n\n{hide(self)}"
 
 
+def first_notice(commit: str, run_id: int, jobs: str, label: str) -> str:
+    return _Notice(commit=commit, runs={run_id: _Run(jobs=jobs)}).body(label)
+
+
 def report_ci(client: Client, config: Config, subject: Subject, job: str | None) -> None:
     """A job that calls this has failed. A relayed run may have ended in any way."""
     run = subject.relayed
@@ -41,13 +45,11 @@ def report_ci(client: Client, config: Config, subject: Subject, job: str | None)
     if run and not job:
         if run["conclusion"] not in ("success", *_FAILED) or rerun_since(client, subject.attempt):
             return
-        if run["conclusion"] == "cancelled" and superseded(client, subject.attempt):
+        if superseded(client, subject.attempt):
             return
         jobs = None
         if run["conclusion"] != "success":
-            jobs = names(
-                [link(each.name, each.html_url) for each in to_blame(jobs_of(client, subject.attempt))]
-            )
+            jobs = linked(to_blame(jobs_of(client, subject.attempt)))
     for pull in subject.pulls:
         _update(client, config, subject, pull, jobs)
 
@@ -60,7 +62,7 @@ def _update(client: Client, config: Config, subject: Subject, pull: PullRequest,
         removed = remove_label(client, pull, label)
         switch_off_auto_merge(client, pull)
         if removed:
-            thread.post(_Notice(commit=subject.commit, runs={run_id: _Run(jobs=jobs)}).body(label))
+            thread.post(first_notice(subject.commit, run_id, jobs, label))
             return
     earlier = _notices(thread, subject.commit)
     if jobs is None:

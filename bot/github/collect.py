@@ -3,16 +3,18 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from github.WorkflowJob import WorkflowJob
+
 from bot.config import Config
 from bot.errors import BotError, InputError
 from bot.github import runner
 from bot.github.artifacts import read_results
 from bot.github.client import ApiError, Client
 from bot.github.events import Subject
-from bot.github.runs import jobs_of, superseded, to_blame
+from bot.github.runs import jobs_of, linked, superseded, to_blame
 from bot.render import notices
 from bot.render.comment import render_comment
-from bot.render.markdown import code, link, name, names
+from bot.render.markdown import code, name, names
 from bot.render.view import summary
 from bot.results import Results, load_results
 from bot.verdict.gate import Ruling
@@ -23,6 +25,7 @@ from bot.verdict.judge import judge
 class Report:
     ruling: Ruling
     text: str
+    skipped: bool = False
     # Something for the maintainer to mend, raised once the report is published.
     error: BotError | None = None
 
@@ -44,7 +47,8 @@ class Collector:
             return self._from_files() if self.files else self._from_artifacts()
         except ApiError as error:
             report = self._not_measured(f"the results could not be fetched: {code(str(error))}")
-            return Report(report.ruling.model_copy(update={"final": False}), report.text, error)
+            report.ruling.final = False
+            return Report(report.ruling, report.text, error=error)
 
     def _from_files(self) -> Report:
         sources, problems = [], []
@@ -57,19 +61,31 @@ class Collector:
 
     def _from_artifacts(self) -> Report | None:
         sources, problems = read_results(self.client, *self.subject.attempt, self.suite)
-        report = self._rule(sources, problems) if sources or problems else self._explain_absence()
+        attempt = self.subject.attempt
+        # An earlier attempt's results do not stand in for a measuring job that has since died.
+        earlier = sources and all(results.attempt < attempt.number for results in sources)
+        jobs = jobs_of(self.client, attempt) if earlier or not (sources or problems) else []
+        died = not problems and any(map(self._measures, to_blame(jobs)))
+        report = (
+            self._rule(sources, problems)
+            if (sources or problems) and not died
+            else self._explain_absence(jobs)
+        )
         broken = report.ruling.blocks and not report.ruling.waivable
         return None if broken and superseded(self.client, self.subject.attempt) else report
 
-    def _explain_absence(self) -> Report:
-        jobs = jobs_of(self.client, self.subject.attempt)
+    def _measures(self, job: WorkflowJob) -> bool:
+        # A reusable workflow's jobs are named "caller / job".
+        return any(part.startswith(self.config.gate.job) for part in job.name.split(" / "))
+
+    def _explain_absence(self, jobs: list[WorkflowJob]) -> Report:
         if blamed := to_blame(jobs):
             what = "was cancelled or ran out of time" if blamed[0].conclusion == "cancelled" else "failed"
-            return self._not_measured(f"{names([link(job.name, job.html_url) for job in blamed])} {what}")
+            report = self._not_measured(f"{linked(blamed)} {what}")
+            report.ruling.failed_jobs = str(linked(blamed))
+            return report
         for job in jobs:
-            # A reusable workflow's jobs are named "caller / job".
-            ours = any(part.startswith(self.config.gate.job) for part in job.name.split(" / "))
-            if ours and job.conclusion == "skipped":
+            if self._measures(job) and job.conclusion == "skipped":
                 return self._not_measured(f"the workflow skipped the job {name(job.name)}", skipped=True)
         return self._not_measured("the run uploaded no results" if jobs else "the workflow started no job")
 
@@ -96,7 +112,7 @@ class Collector:
             )
         except InputError as error:
             # A broken template must not keep the verdict from the pull request.
-            return Report(ruling, render_comment(outcome, None, self.subject.commit, self.suite), error)
+            return Report(ruling, render_comment(outcome, None, self.subject.commit, self.suite), error=error)
 
     def _not_measured(self, why: str, skipped: bool = False) -> Report:
         ruling = Ruling(
@@ -108,4 +124,4 @@ class Collector:
         text = notices.not_measured(self.suite, self.subject.commit, why, skipped)
         runner.add_summary(text)
         runner.annotate("notice" if skipped else "error", f"not measured: {why}")
-        return Report(ruling, text)
+        return Report(ruling, text, skipped)

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,23 +19,36 @@ class Attempt(NamedTuple):
     run: int
     number: int
 
+    def precedes(self, other: "Attempt") -> bool:
+        """Run ids grow with time, but a re-run of an old run may be newer than any other run."""
+        return (
+            self.number < other.number if self.run == other.run else self.number == 1 and self.run < other.run
+        )
+
+    @property
+    def url(self) -> str | None:
+        server = os.environ.get("GITHUB_SERVER_URL")
+        return server and f"{server}/{variable('GITHUB_REPOSITORY')}/actions/runs/{self.run}"
+
 
 @dataclass(frozen=True)
 class Subject:
-    """`pulls` are those open with `commit` as their head, or the one that a merge queue is testing."""
-
     commit: str
     attempt: Attempt
     action: str | None
-    pulls: list[PullRequest] = field(default_factory=list)
+    # The open pull requests that the commit was pushed to, or the one that a merge queue is testing.
+    candidates: list[PullRequest]
     queued: bool = False
     # The payload's run, when this job reacts to another workflow's run.
     relayed: dict[str, Any] | None = None
 
     @property
-    def url(self) -> str | None:
-        server = os.environ.get("GITHUB_SERVER_URL")
-        return server and f"{server}/{variable('GITHUB_REPOSITORY')}/actions/runs/{self.attempt.run}"
+    def pulls(self) -> list[PullRequest]:
+        return [pull for pull in self.candidates if self.queued or pull.head.sha == self.commit]
+
+    @property
+    def moved_on(self) -> list[PullRequest]:
+        return [pull for pull in self.candidates if pull.head.sha != self.commit]
 
 
 def read_event() -> dict[str, Any]:
@@ -59,8 +72,7 @@ def find_subject(client: Client, number: int | None = None, commit: str | None =
     if number is not None:
         pull = get_pull(client, number)
         commit = commit or pull.head.sha
-        current = pull.state == "open" and pull.head.sha == commit
-        return Subject(commit, own, event.get("action"), [pull] if current else [])
+        return Subject(commit, own, event.get("action"), [pull] if pull.state == "open" else [])
     if group := event.get("merge_group"):
         return Subject(
             group["head_sha"], own, event.get("action"), _queued(client, group["head_ref"]), queued=True
@@ -69,7 +81,7 @@ def find_subject(client: Client, number: int | None = None, commit: str | None =
     if not run or run["event"] not in ("pull_request", "merge_group"):
         return None
     queued = run["event"] == "merge_group"
-    pulls = _queued(client, run["head_branch"]) if queued else _with_this_head(client, run)
+    pulls = _queued(client, run["head_branch"]) if queued else _from_this_branch(client, run)
     return Subject(
         run["head_sha"], Attempt(run["id"], run["run_attempt"]), event["action"], pulls, queued, run
     )
@@ -80,7 +92,7 @@ def _queued(client: Client, ref: str) -> list[PullRequest]:
     return [get_pull(client, int(match[1]))] if match else []
 
 
-def _with_this_head(client: Client, run: dict[str, Any]) -> list[PullRequest]:
+def _from_this_branch(client: Client, run: dict[str, Any]) -> list[PullRequest]:
     """A fork's run lists no pull request. Anyone can push the same commit, so match the repository too."""
     source = run["head_repository"]
     if not source:
@@ -89,10 +101,6 @@ def _with_this_head(client: Client, run: dict[str, Any]) -> list[PullRequest]:
     pulls = client.call(
         "find the pull request", _READ, lambda: list(client.repo.get_pulls(state="open", head=head))
     )
-    return [
-        pull
-        for pull in pulls
-        if pull.head.sha == run["head_sha"]
-        and pull.head.repo is not None
-        and pull.head.repo.id == source["id"]
-    ]
+    pulls = [pull for pull in pulls if pull.head.repo is not None and pull.head.repo.id == source["id"]]
+    # One branch can be open against several bases. Only the run's title tells which of them it is for.
+    return [pull for pull in pulls if pull.title == run.get("display_title")] or pulls

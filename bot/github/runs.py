@@ -1,14 +1,19 @@
 """What became of a workflow run and its jobs."""
 
+from functools import cache
+
 from github.WorkflowJob import WorkflowJob
 from github.WorkflowRun import WorkflowRun
+from markupsafe import Markup
 
 from bot.github.client import Client, unless_status
 from bot.github.events import Attempt
+from bot.render.markdown import link, names
 
 _READ = "actions: read"
 
 
+@cache
 def _get(client: Client, run_id: int) -> WorkflowRun | None:
     with unless_status(404):
         return client.call(
@@ -23,9 +28,9 @@ def rerun_since(client: Client, attempt: Attempt) -> bool:
 
 
 def superseded(client: Client, attempt: Attempt) -> bool:
-    """Whether the workflow has started again on the same head, as when a pull request is reopened."""
+    """Whether the run was cancelled for a newer one on the same head, as when a pull request is reopened."""
     run = _get(client, attempt.run)
-    if run is None or run.event != "pull_request":
+    if run is None or run.event != "pull_request" or run.conclusion not in ("cancelled", None):
         return False
     path = f"actions/workflows/{run.workflow_id}/runs"
     listing = client.listing(WorkflowRun, path, "workflow_runs", head_sha=run.head_sha, event=run.event)
@@ -52,3 +57,7 @@ def to_blame(jobs: list[WorkflowJob]) -> list[WorkflowJob]:
     cancelled = [job for job in jobs if job.conclusion == "cancelled"]
     first = min((job.completed_at for job in cancelled if job.completed_at), default=None)
     return failed or [job for job in cancelled if job.completed_at == first]
+
+
+def linked(jobs: list[WorkflowJob]) -> Markup:
+    return names([link(job.name, job.html_url) for job in jobs])

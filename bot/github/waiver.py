@@ -27,8 +27,14 @@ def _diff(client: Client, base: str, head: str) -> dict[str, object] | None:
     return None
 
 
-def _change(file: File) -> list[str] | str:
-    """A binary or very large file comes with no patch, so its content must be the same."""
-    return (
-        [line for line in file.patch.split("\n") if line.startswith(("+", "-"))] if file.patch else file.sha
-    )
+def _change(file: File) -> list[tuple[str, str]] | str:
+    """Each changed line, and the function that it is in. A binary or huge file has no patch, only a hash."""
+    if not file.patch:
+        return file.sha
+    changes, function = [], ""
+    for line in file.patch.split("\n"):
+        if line.startswith("@@"):
+            function = line.split("@@", 2)[-1]
+        elif line.startswith(("+", "-")):
+            changes.append((function, line))
+    return changes

@@ -40,7 +40,7 @@ def link(text: str, url: str) -> Markup:
 
 
 def code(text: str) -> Markup:
-    text = one_line(text) or " "
+    text = _short_runs(one_line(text)) or " "
     if len(text) > MAX_INLINE:
         text = text[:MAX_INLINE] + "…"
     ticks = _ticks(text, 1)
@@ -54,9 +54,14 @@ def cell(value: object) -> Markup:
 
 
 def fenced(text: str) -> Markup:
-    text = inert(str(text))
+    text = _short_runs(inert(str(text)))
     ticks = _ticks(text, 3)
     return Markup(f"{ticks}text\n{text}\n{ticks}")
+
+
+def _short_runs(text: str) -> str:
+    """GitHub's parser ignores a very long delimiter, so no text may call for one."""
+    return re.sub("`{16}(?=`)", r"\g<0> ", text)
 
 
 def _ticks(text: str, least: int) -> str:

@@ -14,8 +14,9 @@ class Ruling(Model):
     verdict: Verdict
     blocks: bool
     title: str
-    # As Markdown.
+    # These two are Markdown.
     culprits: str
+    failed_jobs: str = ""
     # Only slowness can be waived: never a crash, or results that are missing.
     waivable: bool = False
     # False if asking GitHub again might give a better answer.

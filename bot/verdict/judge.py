@@ -84,10 +84,10 @@ def _without_figures(outcome: CaseOutcome, source: Results, case: Case | None) -
     if case and not _same_work(result, case):
         outcome.notes.append("This case was measured with another workload or parameters than the config's.")
         return "error"
-    if source.unchanged:
-        return "pass"
     if "head" in outcome.timings:
         return None
+    if source.unchanged:
+        return "pass"
     if result.skipped is not None:
         return "skipped"
     outcome.notes.append(

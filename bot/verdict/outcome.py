@@ -60,7 +60,9 @@ class Outcome:
 
     @property
     def unchanged(self) -> bool:
-        return all(results.unchanged for results in self.sources)
+        return all(results.unchanged for results in self.sources) and not any(
+            case.timings for case in self.cases
+        )
 
     @property
     def whole(self) -> bool:
