@@ -29,6 +29,9 @@ ARG SPEED_STATS_INDEX
 RUN PIP_NO_CACHE_DIR=1 UV_NO_CACHE=1 UV_COMPILE_BYTECODE=1 bot/action/install.sh python3.12 /opt/venv
 COPY bot bot
 COPY templates templates
+# The container runs as the runner's user, whatever umask the checkout had.
+# Wheels are mounted at their own paths, which may lead through a home folder of the image.
+RUN chmod -R a+rX . && find /root /home -maxdepth 1 -type d -exec chmod a+x {} +
 
 # The NVIDIA runtime mounts the driver: `compute` is CUDA and `utility` is NVML.
 ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility \

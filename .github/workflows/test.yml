@@ -13,7 +13,7 @@ concurrency:
 
 jobs:
   test:
-    # The last image for which setup-python has 3.7.
+    # The tests need Python 3.7, which setup-python has for this image.
     runs-on: ubuntu-22.04
     timeout-minutes: 60
     permissions:

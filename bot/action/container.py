@@ -49,6 +49,8 @@ class Container:
         (self.cache / "uv").mkdir(exist_ok=True)
         options = [
             "--network=none",
+            # Distributed launchers look up their own name, and with no network only this one resolves.
+            "--hostname=localhost",
             mounts.bind(self.cache, "/cache"),
             "--tmpfs=/cache/uv",
             # Docker adds the proxies of its own config, passwords included, unless they are set.
