@@ -1,0 +1,121 @@
+"""action.yml, the code behind it, the command line, the examples and the docs say the same."""
+
+import json
+import re
+import tomllib
+
+import pytest
+import yaml
+
+from bot.action.inputs import COMMANDS, SHARED, read_inputs
+from bot.cli.arguments import build_parser
+from bot.config import Config
+from bot.errors import InputError
+from tests.files import ROOT
+from tests.hub import events
+
+ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
+WORKFLOWS = {path.name: yaml.safe_load(path.read_text()) for path in ROOT.glob("examples/*/*.yml")}
+JOBS = {
+    f"{file} {name}": job for file, workflow in WORKFLOWS.items() for name, job in workflow["jobs"].items()
+}
+VALUES = {"pr": "7", "commit": "a" * 40, "stage": "labels", "skip": "--help", "url": "--help"}
+
+
+def taken_by(command):
+    return {*SHARED, *(field.alias for field in COMMANDS[command].model_fields.values())}
+
+
+def documented(heading):
+    """The second cell of each row of that section's table, by the name in its first."""
+    section = (ROOT / "docs/action.md").read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
+    return dict(re.findall(r"^\| `([\w-]+)` \| (.*?) \|", section, re.MULTILINE))
+
+
+def our_steps(job):
+    return [step["with"] for step in job["steps"] if step.get("uses", "").startswith("OWNER/speed-stats@")]
+
+
+def test_every_input_is_declared_used_and_documented_with_its_commands():
+    users = {name: [each for each in COMMANDS if name in taken_by(each)] for name in ACTION["inputs"]}
+    assert set(users) == set().union(*map(taken_by, COMMANDS))
+    assert documented("Inputs") == {
+        name: "all" if commands == list(COMMANDS) else ", ".join(commands) for name, commands in users.items()
+    }
+    assert list(documented("Commands")) == list(COMMANDS)
+    assert re.split(", | or ", ACTION["inputs"]["command"]["description"]) == list(COMMANDS)
+
+
+def test_every_output_is_set_declared_and_documented():
+    source = "".join(path.read_text() for path in ROOT.glob("bot/**/*.py"))
+    read = re.findall(r"steps\.bot\.outputs\.([\w-]+)", (ROOT / "action.yml").read_text())
+    assert set(re.findall(r'set_output\(\s*"([\w-]+)"', source)) == set(read)
+    assert list(documented("Outputs")) == list(ACTION["outputs"])
+    assert all(f".{name} " in output["value"] for name, output in ACTION["outputs"].items())
+
+
+@pytest.mark.parametrize("command", ["publish", "ci-failed", "docs-preview"])
+def test_the_inputs_are_the_command_lines_options(command):
+    given = {name: VALUES.get(name, "x") for name in taken_by(command) - set(SHARED)}
+    parsed = vars(
+        build_parser().parse_args(read_inputs(json.dumps(given | {"command": command})).command_line())
+    )
+    assert {name: str(value) for name, value in parsed.items() if name not in ("handler", "results")} == given
+
+
+@pytest.mark.parametrize("name", JOBS)
+def test_an_example_job_keeps_to_its_side_of_the_trust_boundary(name):
+    job = JOBS[name]
+    for inputs in our_steps(job):
+        assert set(inputs) <= taken_by(inputs["command"])
+        assert job["steps"][0]["with"]["ref"] == "${{ github.event.repository.default_branch }}"
+    if any(inputs["command"] == "measure" for inputs in our_steps(job)):
+        assert name.split()[1].startswith(Config().gate.job)
+        assert set(job["permissions"].values()) == {"read"}
+    elif "write" in job.get("permissions", {}).values():
+        assert job["runs-on"] == "ubuntu-latest"
+        assert len(job["steps"]) == len(our_steps(job)) + 1
+
+
+def test_the_examples_watch_workflows_that_exist():
+    # YAML 1.1 reads the key `on` as true.
+    watched = {
+        name
+        for each in WORKFLOWS.values()
+        for name in each[True].get("workflow_run", {}).get("workflows", [])
+    }
+    assert watched == {WORKFLOWS["ci.yml"]["name"], WORKFLOWS["speed-stats-labels.yml"]["name"]}
+
+
+def test_the_config_in_oneflows_page_is_valid():
+    (text,) = re.findall(r"```toml\n(.*?)```", (ROOT / "docs/oneflow.md").read_text(), re.DOTALL)
+    assert Config.model_validate(tomllib.loads(text)).gate.enforce_label == "need-pass-speed-test"
+
+
+@pytest.mark.parametrize(
+    ("inputs", "said"),
+    [
+        ({"command": "run"}, "Set `command` to one of measure"),
+        ({"command": "publish", "budget": "1min"}, "publish does not take budget"),
+        ({"command": "resolve", "pr": "#7"}, "pr: "),
+        ({"command": "docs-preview", "url": ""}, "url: Field required"),
+        ({"head": ""}, "either head or head-artifact"),
+        ({"base": "a", "base-artifact": "b"}, "not both"),
+        ({"shard": "3/2"}, "no shard 3/2"),
+        ({"budget": "10"}, "not a number with a unit"),
+        ({"env": "A=1\nB"}, r"env\[1\]: write it like NAME=VALUE"),
+        ({"container": "false", "image": "x"}, "need the container"),
+    ],
+)
+def test_a_wrong_input_is_named(inputs, said):
+    given = inputs if "command" in inputs else {"command": "measure", "head": "dist"} | inputs
+    with pytest.raises(InputError, match=said):
+        read_inputs(json.dumps(given))
+
+
+def test_a_wrong_input_is_an_annotation(action, pr):
+    step = action("pull_request", events.pull_request(pr), command="measure", shard="0/1", head="dist")
+    assert step.code == 2
+    assert step.log.startswith(
+        "::error::speed-stats: The inputs of measure are wrong: shard: write it like 2/4"
+    )

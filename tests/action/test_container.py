@@ -1,0 +1,125 @@
+"""`measure` under a real Docker engine, as a user other than root."""
+
+import json
+import os
+import re
+import signal
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from bot.results import load_results
+from tests.action.engine import HOME, require
+from tests.action.spy import NAME, is_hanging, spy
+from tests.files import case_table, config
+from tests.hub import events
+from tests.wheels import wheel
+
+pytestmark = pytest.mark.frameworks
+USER = 1234
+CACHE = HOME / "cache-of-a-user"
+
+
+@pytest.fixture
+def start(engine, runner, pr):
+    require("setpriv")
+    config('[run]\ndevice = "cpu"', case_table())
+    # The right to read any file stands in for a Python, a checkout and a Docker socket of the user's own.
+    rights = ["--inh-caps=+dac_override", "--ambient-caps=+dac_override"]
+    as_user = ["setpriv", f"--reuid={USER}", f"--regid={USER}", "--clear-groups", *rights]
+    started = []
+
+    def start(**inputs):
+        # Docker must take this folder for a name, and not for an option of the mount.
+        inputs = {"command": "measure", "head": spy('dist,readonly=false"'), "reference": "none"} | inputs
+        env = runner.variables("pull_request", events.pull_request(pr), inputs, SPEED_STATS_CACHE=CACHE)
+        with Path("log").open("w") as log:
+            command = [*as_user, sys.executable, "-I", "-B", "-m", "bot.action"]
+            started.append(
+                subprocess.Popen(command, env=os.environ | engine.env | env, stdout=log, stderr=log)
+            )
+        return started[-1]
+
+    yield start
+    for process in started:
+        process.terminate()
+        process.wait()
+    assert engine.containers() == []
+
+
+@pytest.fixture
+def finish(runner):
+    def finish(process):
+        step = runner.step(process.wait(600), Path("log").read_text())
+        return step, load_results(Path(step.outputs["results"]))
+
+    return finish
+
+
+def seen_in(results):
+    return json.loads(re.search(r"SEEN (.*)", results.cases[0].failures["head"].output)[1])
+
+
+def test_a_build_sees_only_what_it_needs_and_a_broken_base_is_left_out(start, finish, runner):
+    Path("data").mkdir(mode=0o777)
+    os.chown("data", USER, USER)
+    Path("data/set").touch()
+    base = wheel("base", NAME, requires=["nvidia-ml-py<0"])
+    step, results = finish(start(base=base, env="TASK=look", mounts="data:/data"))
+    assert (step.code, step.outputs["verdict"]) == (0, "fail"), step.log
+    assert "nvidia-ml-py<0" in results.missing["base"].output
+
+    seen = seen_in(results)
+    assert not [
+        name for name in seen.pop("variables") if re.search("GITHUB|ACTIONS|INDEX|INPUT|DOCKER", name)
+    ]
+    assert [Path(mount).suffix for mount in sorted(seen.pop("mounts"))] == [".toml", ".whl", ".whl"]
+    assert seen == {
+        "uid": USER,
+        "capabilities": ["0" * 16],
+        "network": ["lo"],
+        "shm_gib": 8,
+        "writable": [],
+        "data": ["/data/set"],
+        "uv": [],
+    }
+    made = [*CACHE.rglob("*"), *runner.temp.glob("speed-stats-*/**/*")]
+    assert {path.lstat().st_uid for path in made} == {USER}
+
+
+def test_a_link_in_place_of_the_results_is_not_followed_and_the_log_obeys_nothing(start, finish):
+    step, results = finish(start(env="TASK=link"))
+    assert (step.code, step.outputs["verdict"]) == (2, "fail"), step.log
+    assert results.missing["head"].cause.startswith("left no results file")
+    muted = re.findall(r"::stop-commands::(\w+)\n(.*?)::\1::", step.log, re.S)
+    assert "from the wheel" in muted[-1][1]
+    assert "::error::from the wheel" not in step.log
+
+
+def test_a_cancelled_step_leaves_unfinished_results_and_no_container(start, finish, engine):
+    process = start(env="TASK=hang")
+    while not any(is_hanging(engine, name) for name in engine.containers()):
+        assert process.poll() is None, Path("log").read_text()
+        time.sleep(0.5)
+    process.send_signal(signal.SIGINT)
+    # After 10 seconds the runner would kill it.
+    assert process.wait(10) == 130
+    _, results = finish(process)
+    assert not results.finished
+
+
+def test_only_prepare_gets_the_index_and_its_password_is_never_shown(start, finish):
+    cached, _ = finish(start())
+    image = re.search(r"speed-stats:[0-9a-f]{8}", cached.log)[0]
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{closed.getsockname()[1]}"
+        index = f"http://ci:hunter2@{address}/simple"
+        step, results = finish(start(base=wheel("new", NAME), image=image, index_url=index, env="TASK=look"))
+    assert address in results.missing["base"].output
+    assert "UV_DEFAULT_INDEX" not in seen_in(results)["variables"]
+    assert "hunter2" not in step.log + step.summary + results.model_dump_json()

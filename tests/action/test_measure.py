@@ -1,0 +1,183 @@
+"""What `measure` does around the measuring itself, which test_container.py and test_workflows.py run."""
+
+import os
+import platform
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from bot.action import mounts
+from bot.action.container import gpu_options
+from bot.action.inputs import Measure
+from bot.action.sides import Sides, fetch_sides
+from bot.errors import InputError
+from bot.measure.machine import find_host
+from bot.results import load_results
+from tests import nvml
+from tests.action.builds import advance, pushed, upload
+from tests.files import case_table, config
+from tests.hub import events
+from tests.real.builds import ONEFLOW, SMALL
+from tests.real.conftest import CACHE
+from tests.wheels import wheel
+
+ARTIFACTS = {"head_artifact": "wheel", "base_artifact": "wheel"}
+
+
+@pytest.fixture
+def run(hub, pr):
+    config('[run]\ndevice = "cpu"', case_table("one"), case_table("two"))
+    return hub.add_run(pr, status="in_progress")
+
+
+@pytest.fixture
+def measure(action, pr, run):
+    def step(**inputs):
+        variables = {"GITHUB_RUN_ID": run.id, "GITHUB_RUN_ATTEMPT": run.attempt}
+        return action("pull_request", events.pull_request(pr), variables, command="measure", **inputs)
+
+    return step
+
+
+@pytest.fixture
+def sides(runner, pr, run, monkeypatch, waits):
+    def fetch():
+        upload(run, "head")
+        for name, value in runner.variables(
+            "pull_request", events.pull_request(pr), {}, GITHUB_RUN_ID=run.id
+        ).items():
+            monkeypatch.setenv(name, value)
+        found = Sides()
+        fetch_sides(
+            Measure.model_validate({"head-artifact": "wheel", "base-artifact": "wheel"}), Path("got"), found
+        )
+        return found
+
+    return fetch
+
+
+def text_of(build):
+    with zipfile.ZipFile(build) as archive:
+        return archive.read("oneflow/__init__.py").decode()
+
+
+def test_identical_builds_pass_with_no_docker_and_are_stamped(hub, pr, run, measure, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    pushed(hub, pr.base_sha)
+    upload(run, "first attempt")
+    upload(run.rerun())
+    step = measure(**ARTIFACTS, suite="a100", shard="2/2")
+    assert (step.code, step.outputs["verdict"]) == (0, "pass"), step.log
+    assert "unchanged" in step.summary
+    assert step.outputs["artifact"] == "speed-stats.a100.2of2.2"
+    results = load_results(Path(step.outputs["results"]))
+    assert (results.attempt, results.base_commit, len(results.cases)) == (2, pr.base_sha, 1)
+    assert not list(Path("runner").rglob("*.whl"))
+
+
+def test_base_is_that_commits_push_artifact_and_no_other(hub, pr, sides):
+    pushed(hub, pr.base_sha, "base")
+    pushed(hub, pr.base_sha, "expired", expired=True)
+    pushed(hub, pr.base_sha, "other name", name="cpu-wheel")
+    pushed(hub, advance(hub), "newer commit")
+    for event in ("workflow_dispatch", "workflow_run", "pull_request"):
+        upload(hub.add_run(event=event, head_sha=pr.base_sha), event)
+    found = sides()
+    assert [text_of(found.builds[side]) for side in ("head", "base")] == ["head", "base"]
+
+
+def _damaged(hub, commit):
+    pushed(hub, commit).data = b"not a zip"
+
+
+@pytest.mark.parametrize(
+    ("arrange", "said"),
+    [
+        (
+            lambda hub, commit: upload(hub.add_run(event="workflow_dispatch", head_sha=commit)),
+            "No push run of",
+        ),
+        (lambda hub, commit: pushed(hub, commit, expired=True), "has expired"),
+        (lambda hub, commit: hub.add_run(event="push", head_sha=commit, status="queued"), "is not built yet"),
+        (
+            lambda hub, commit: hub.add_artifact(hub.add_run(event="push"), "wheel", {"a": ""}),
+            "must hold a wheel",
+        ),
+        (lambda hub, commit: hub.permissions.pop("actions") and None, "actions: read"),
+        (_damaged, "is damaged"),
+    ],
+)
+def test_a_missing_base_is_said(hub, pr, sides, arrange, said):
+    arrange(hub, pr.base_sha)
+    found = sides()
+    assert "base" not in found.builds
+    assert said in found.missing["base"].cause
+    assert found.base_commit == pr.base_sha
+
+
+def test_an_artifact_cannot_write_outside_its_folder(hub, pr, sides):
+    file = wheel("made")
+    hub.add_artifact(
+        hub.add_run(event="push"), "wheel", {f"../../{file.name}": file.read_bytes(), "../x": ""}
+    )
+    assert sides().builds["base"] == str(Path("got/base", file.name).absolute())
+    assert {path.suffix for path in Path("got").rglob("*") if path.is_file()} == {".whl"}
+
+
+@pytest.mark.parametrize(
+    ("inputs", "said"),
+    [
+        ({"head_artifact": "weel"}, "has no artifact weel"),
+        ({"head": "nowhere/*.whl"}, "names no build"),
+        ({"head": "dist"}, "has no `docker`"),
+        ({"head": "dist", "reference": "torch>=2"}, "an exact release"),
+        ({"head": "dist", "mounts": "nowhere"}, "no such file"),
+        ({"head": "dist", "mounts": "."}, "temporary folder"),
+    ],
+)
+def test_a_head_that_cannot_be_measured_leaves_results_that_say_why(measure, monkeypatch, inputs, said):
+    monkeypatch.setenv("PATH", "")
+    wheel("dist")
+    step = measure(**inputs)
+    assert (step.code, step.outputs["verdict"]) == (2, "fail")
+    assert said in load_results(Path(step.outputs["results"])).missing["head"].cause
+    assert said in next(line for line in step.log.splitlines() if line.startswith("::error::"))
+
+
+@pytest.mark.parametrize(
+    "plant", [os.mkfifo, os.mkdir, lambda out: out.symlink_to("/dev/zero"), lambda out: out.write_text("{")]
+)
+def test_whatever_stands_where_the_results_should_is_not_uploaded(measure, monkeypatch, plant):
+    monkeypatch.setattr("bot.action.measure._measure_in", lambda _place, _arguments, _sides, out: plant(out))
+    step = measure(head=wheel(), container="false")
+    assert (step.code, step.outputs["verdict"]) == (2, "fail")
+    assert "cannot be read" in load_results(Path(step.outputs["results"])).missing["head"].cause
+
+
+@pytest.mark.frameworks
+@pytest.mark.skipif(platform.machine() != "x86_64" or sys.platform != "linux", reason="OneFlow has no wheel")
+def test_without_the_container_a_missing_base_makes_a_real_run_unsure(hub, pr, measure, monkeypatch):
+    monkeypatch.setenv("SPEED_STATS_CACHE", str(CACHE))
+    config('[run]\ndevice = "cpu"\nmax_launches = 1', case_table("one", 'max_time = "1min"', SMALL))
+    pushed(hub, pr.base_sha, expired=True)
+    step = measure(head=ONEFLOW, base_artifact="wheel", reference="none", container="false", budget="1s")
+    assert (step.code, step.outputs["verdict"]) == (0, "unsure"), step.log
+    assert "has expired" in step.summary
+    assert load_results(Path(step.outputs["results"])).cases[0].samples("head")
+
+
+def test_the_docker_socket_cannot_be_mounted(runner, monkeypatch):
+    Path("run").mkdir()
+    monkeypatch.setenv("RUNNER_TEMP", str(runner.temp))
+    monkeypatch.setenv("DOCKER_HOST", f"unix://{Path('run/docker.sock').absolute()}")
+    with pytest.raises(InputError, match="Docker socket"):
+        mounts.of_input("run:/data")
+
+
+def test_the_container_gets_the_gpus_that_the_runner_sees(monkeypatch):
+    nvml.install(monkeypatch, nvml.Card("GPU-a"), nvml.Card("GPU-b"), nvml.Card("GPU-c"))
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0,2")
+    assert gpu_options(find_host("auto").gpus) == ['--gpus="device=GPU-a,GPU-c"']
+    assert gpu_options(find_host("cpu").gpus) == []

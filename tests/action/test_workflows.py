@@ -1,0 +1,283 @@
+"""The example workflows and action.yml, under act."""
+
+import io
+import re
+import shutil
+import time
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import psutil
+import pytest
+import yaml
+
+from bot.github.artifacts import results_name
+from bot.measure.cache import Cache
+from bot.results import parse_results
+from tests.action.act import EXAMPLES, Act, copy_of_the_action, locked_packages, only_loopback
+from tests.action.builds import advance, pushed, upload
+from tests.action.spy import NAME, is_hanging, spy
+from tests.files import ROOT, case_table, results
+from tests.hub import Hub, events
+from tests.hub.published import CACHE
+from tests.real.builds import SMALL, real_wheel
+from tests.wheels import wheel
+
+pytestmark = pytest.mark.frameworks
+CONFIG = ".github/speed-stats.toml"
+# It would be another 5 GB to install, and tests/real has it.
+WITHOUT_PYTORCH = "command: measure\n          reference: none"
+TOO_SLOW = case_table(extra='max_time = "50ms"')
+
+
+def example(name):
+    return (EXAMPLES / f"{name}.yml").read_text()
+
+
+@pytest.fixture(scope="module")
+def packages():
+    with locked_packages() as folder:
+        yield folder
+
+
+@pytest.fixture(scope="module")
+def action_folder(tmp_path_factory):
+    return copy_of_the_action(tmp_path_factory.mktemp("action"))
+
+
+@pytest.fixture
+def hub():
+    with only_loopback(), Hub() as hub:
+        yield hub
+
+
+@pytest.fixture
+def act(packages, hub, tmp_path, action_folder):
+    act = Act(hub, tmp_path, action_folder, packages)
+    act.write(hub.default_branch, CONFIG, TOO_SLOW)
+    act.write("pull", CONFIG, case_table("loosened"))
+    return act
+
+
+def builds(act, file):
+    act.write("pull", "ci/build-wheel.sh", f"#!/bin/sh\nmkdir dist && ln -s '{file}' dist/\n")
+
+
+def uploaded(hub):
+    with zipfile.ZipFile(io.BytesIO(hub.artifacts[-1].data)) as archive:
+        return parse_results("uploaded", archive.read("speed-stats.json"))
+
+
+def checks(hub):
+    return [check.conclusion or check.status for check in hub.checks]
+
+
+@pytest.fixture(scope="module")
+def real_wheels():
+    """The real wheel for Python 3.7, and a copy with one more file."""
+    base = real_wheel("3.7")
+
+    def change(folder, _lock):
+        with zipfile.ZipFile(shutil.copy(base, folder), "a") as archive:
+            archive.writestr("oneflow/changed.txt", "")
+
+    with Cache(CACHE / "changed-wheel", keep=1).entry(base.name, change) as folder:
+        yield folder / base.name, base
+
+
+def test_real_wheels_from_build_to_comment_in_the_image(engine, real_wheels, act, hub, pr):
+    head, base = real_wheels
+    loader = '[[case]]\nname = "loader"\nworkload = "swin_dataloader"\nparams = { batch_size = 4 }'
+    ddp = case_table("ddp", shape=SMALL, params=", world_size = 2")
+    settings = '[run]\ndevice = "cpu"\nmax_launches = 1'
+    act.write(
+        hub.default_branch,
+        CONFIG,
+        "\n".join([settings, case_table("single", 'max_time = "1ms"', SMALL), ddp, loader]),
+    )
+    act.env |= engine.env
+    builds(act, head)
+    with zipfile.ZipFile("base.zip", "w") as archive:
+        archive.write(base, base.name)
+    pushed(hub, pr.base_sha).data = Path("base.zip").read_bytes()
+    Path("base.zip").unlink()
+    run = hub.add_run(pr, status="in_progress")
+
+    text = example("ci").replace("command: measure", WITHOUT_PYTORCH)
+    ran = act(text, "pull_request", events.pull_request(pr), run)
+    assert ran.jobs == {"build": True, "speed-test": True, "speed-stats": True}
+    measured = uploaded(hub)
+    assert (measured.base_commit, measured.missing) == (pr.base_sha, {})
+    assert [set(case.launches[0]) for case in measured.cases] == [{"head", "base"}] * 3
+    assert measured.sides["head"].python.startswith("3.7.")
+    assert measured.sides["head"].path != measured.sides["base"].path
+    assert pr.comments[-1].body == "Speed test failed: single. PR label automerge has been removed"
+    assert (pr.labels, checks(hub), engine.containers()) == ([], ["failure"], [])
+
+
+def test_a_fork_is_measured_with_a_read_only_token_and_published_from_workflow_run(act, hub):
+    pr = hub.add_pull(fork=True)
+    run = hub.add_run(pr, status="queued")
+    act(example("speed-stats-publish"), "workflow_run", events.workflow_run(run, "requested"))
+    assert checks(hub) == ["in_progress"]
+
+    builds(act, wheel("built", files={"oneflow/__init__.py": "same"}))
+    pushed(hub, pr.base_sha, "same")
+    ran = act(example("ci"), "pull_request", events.pull_request(pr), run, fork=True)
+    assert ran.jobs == {"build": True, "speed-test": True}
+
+    run.status = "completed"
+    assert act(example("speed-stats-publish"), "workflow_run", events.workflow_run(run)).jobs == {
+        "publish": True
+    }
+    (comment,) = pr.comments
+    assert "unchanged" in comment.body
+    assert (pr.labels, checks(hub)) == (["automerge"], ["success"])
+
+
+def test_a_failure_is_waived_by_a_label_and_replaced_by_a_rerun(act, hub):
+    pr = hub.add_pull(fork=True)
+    run = hub.add_run(pr)
+    upload(run)
+    pushed(hub, pr.base_sha)
+    slow = Path(results(base_commit=pr.base_sha)).read_text()
+    hub.add_artifact(run, results_name("", "1/1", 1), {"speed-stats.json": slow})
+    assert act(example("speed-stats-publish"), "workflow_run", events.workflow_run(run)).jobs == {
+        "publish": False
+    }
+    assert (pr.labels, checks(hub)) == ([], ["failure"])
+
+    pr.labels.append("slowdown-accepted")
+    labelled = events.pull_request(pr, "labeled", "slowdown-accepted")
+    assert act(example("speed-stats-labels"), "pull_request", labelled).jobs == {"relay": True}
+    relay = hub.add_run(pr, name=yaml.safe_load(example("speed-stats-labels"))["name"])
+    assert act(example("speed-stats-publish"), "workflow_run", events.workflow_run(relay)).jobs == {
+        "labels": True
+    }
+    assert checks(hub) == ["neutral"]
+
+    dispatch = events.workflow_dispatch(hub, {"pr": "7", "budget": "30min"})
+    ran = act(
+        example("speed-stats-rerun"),
+        "workflow_dispatch",
+        dispatch,
+        hub.add_run(name="Rerun", event="workflow_dispatch"),
+    )
+    assert ran.jobs == {"resolve": True, "speed-test": True, "speed-stats": True}
+    report, _notice = pr.comments
+    assert "unchanged" in report.body
+    assert checks(hub)[-1] == "success"
+
+
+def test_a_failed_build_is_not_measured_and_costs_the_label(act, hub, pr):
+    act.write("pull", "ci/build-wheel.sh", "#!/bin/sh\nexit 1\n")
+    run = hub.add_run(pr, conclusion="failure", jobs=[("build", "failure"), ("speed-test", "skipped")])
+    ran = act(example("ci"), "pull_request", events.pull_request(pr), run)
+    assert ran.jobs == {"build": False, "speed-stats": True}
+    assert "not measured" in pr.comments[0].body
+    assert (pr.labels, checks(hub)) == ([], ["failure"])
+
+    pr.labels.append("automerge")
+    assert act(example("ci-failed"), "workflow_run", events.workflow_run(run)).jobs == {"ci-failed": True}
+    assert pr.comments[-1].body.startswith("CI failed when running job: [build](")
+    assert pr.labels == []
+
+
+def test_a_merge_group_split_over_a_matrix_gets_one_check(act, hub, pr):
+    act.write(hub.default_branch, CONFIG, case_table("one") + case_table("two"))
+    text = example("ci").replace("needs: build", "needs: build\n    strategy: {matrix: {shard: [1/2, 2/2]}}")
+    text = text.replace("command: measure", "command: measure\n          shard: ${{ matrix.shard }}")
+    builds(act, wheel("built", files={"oneflow/__init__.py": "same"}))
+    pushed(hub, pr.base_sha, "same")
+    event = events.merge_group(hub, pr.merge_sha, pr.base_sha)
+    run = hub.add_run(event="merge_group", head_sha=pr.merge_sha)
+    run.head_branch = event["merge_group"]["head_ref"].removeprefix("refs/heads/")
+    ran = act(text, "merge_group", event, run)
+    assert ran.jobs == {"build": True, "speed-test-1": True, "speed-test-2": True}
+    act(example("speed-stats-publish"), "workflow_run", events.workflow_run(run))
+    assert [(check.head_sha, check.conclusion) for check in hub.checks] == [(pr.merge_sha, "success")]
+
+
+def test_oneflows_workflow_takes_both_wheels_from_its_store(act, hub, pr):
+    act.write(
+        "../project",
+        ".github/workflows/speed-test.yml",
+        (ROOT / "examples/oneflow/speed-test.yml").read_text(),
+    )
+    for commit, digest in {pr.head_sha: "new", pr.base_sha: "old"}.items():
+        act.write(commit, "digest", digest)
+        wheel(f"store/{digest}/whl")
+    advance(hub)
+    pr.base_sha, merge_base = advance(hub), pr.base_sha
+    (snippet,) = re.findall(r"```yaml\n(jobs:.*?)```", (ROOT / "docs/oneflow.md").read_text(), re.DOTALL)
+    job = yaml.safe_load(snippet)["jobs"]["speed-test"]
+    job["with"] = {"ssh-tank-host": "", "ssh-tank-path": str(Path("store").absolute())}
+    build = {"runs-on": "ubuntu-latest", "steps": [{"run": "true"}]}
+    workflow = {"name": "CI", "on": "pull_request", "jobs": {"build-oneflow": build, "speed-test": job}}
+    ran = act(yaml.dump(workflow), "pull_request", events.pull_request(pr), hub.add_run(pr))
+    assert ran.jobs == {"build-oneflow": True, "speed-test": True}
+    assert (uploaded(hub).unchanged, uploaded(hub).base_commit) == (True, merge_base)
+
+
+def test_a_killed_step_leaves_no_container_and_uploads_results_that_cannot_pass(engine, act, hub, pr):
+    act.env |= engine.env
+    builds(act, Path(spy("built"), NAME).absolute())
+    text = example("ci").replace("command: measure", f"{WITHOUT_PYTORCH}\n          env: TASK=hang")
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(act, text, "pull_request", events.pull_request(pr), hub.add_run(pr))
+        while not running.done() and not any(is_hanging(engine, name) for name in engine.containers()):
+            time.sleep(0.5)
+        (bot,) = [
+            each for each in psutil.Process().children(recursive=True) if "bot.action" in each.cmdline()
+        ]
+        bot.kill()
+    assert running.result().jobs == {"build": True, "speed-test": False, "speed-stats": True}
+    assert not uploaded(hub).finished
+    assert (pr.labels, checks(hub), engine.containers()) == ([], ["failure"], [])
+
+
+IN_A_CHECKOUT = """
+name: Steps
+on: pull_request
+jobs:
+  steps:
+    runs-on: ubuntu-latest
+    permissions: {pull-requests: write, checks: write, actions: read}
+    steps:
+      - uses: actions/checkout@v6
+      - uses: OWNER/speed-stats@v1
+        with: {command: docs-preview, url: "https://docs.example/$(id)"}
+      - id: published
+        uses: OWNER/speed-stats@v1
+        with: {command: publish, skip: only docs changed}
+      - run: echo "Got ${{ steps.published.outputs.verdict }} at ${{ steps.published.outputs.comment-url }}"
+      - uses: OWNER/speed-stats@v1
+        with: {command: ci-failed, job: cuda-module}
+"""
+
+
+def test_steps_in_a_hostile_checkout_on_a_runner_with_an_old_python(act, hub, pr):
+    for name in (
+        "bot/__init__.py",
+        "json.py",
+        "venv.py",
+        "pip/__init__.py",
+        "uv.toml",
+        "pip.conf",
+        "ensurepip.py",
+    ):
+        act.write("pull", name, "raise SystemExit('the checkout was read')")
+    for name in ("python3", "python3.11", "python3.12", "python3.13"):
+        act.write("old", name, "#!/bin/sh\nexit 1\n")
+    act.path = f"{act.folder}/refs/old:{act.path}"
+    ran = act(IN_A_CHECKOUT, "pull_request", events.pull_request(pr), hub.add_run(pr))
+    assert ran.jobs == {"steps": True}
+    assert "| Fetched a Python" in ran.log
+    preview, report, notice = pr.comments
+    assert preview.body.endswith("preview at: https://docs.example/%24%28id%29")
+    assert "only docs changed" in report.body
+    assert f"| Got unsure at {hub.html_url}/pull/7#issuecomment-{report.id}" in ran.log
+    assert notice.body.startswith(
+        "CI failed when running job: cuda-module. PR label automerge has been removed"
+    )
