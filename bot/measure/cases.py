@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bot.config import Case
 from bot.measure.pool import Pool
-from bot.measure.turns import Measured, Pace, take_turns
+from bot.measure.turns import AGAINST_BASE, FOR_FIGURES, Effort, Measured, Pace, take_turns
 from bot.measure.workers import WorkerFailed
 from bot.results import CaseResult
 from bot.schema import Device, Side
@@ -27,7 +27,7 @@ class CaseRun:
         self._device = device
         self._images = images
         self._together = len(pool.sides)
-        self._pace: Pace | None = None
+        self._pace: Pace | Effort = AGAINST_BASE if "base" in pool.sides else FOR_FIGURES
 
     @property
     def runnable(self) -> bool:

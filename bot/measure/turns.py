@@ -14,12 +14,22 @@ from bot.workloads import WORKLOADS
 
 # A turn is one sample, or as many as fill this time.
 TURN_SECONDS = 0.02
-# A launch has the most rounds unless a side's would take longer than this.
-SECONDS_PER_SIDE = 2.0
-MIN_ROUNDS, MAX_ROUNDS = 6, 12
+MAX_ROUNDS = 12
 # Warm-up is over when a turn is no longer this much quicker than the one before.
 STILL_FALLING = 0.9
 MAX_WARM_UP_TURNS = 10
+
+
+@dataclass(frozen=True)
+class Effort:
+    """A launch has MAX_ROUNDS, unless a side's would take over `seconds`."""
+
+    seconds: float
+    min_rounds: int
+
+
+# Telling head from base by a few percent takes more samples than giving figures does.
+AGAINST_BASE, FOR_FIGURES = Effort(2.0, 6), Effort(1.0, 3)
 
 
 @dataclass(frozen=True)
@@ -40,7 +50,7 @@ class Measured:
 
 
 def take_turns(
-    workers: dict[Side, Worker], case: Case, device: Device, images: Path | None, pace: Pace | None
+    workers: dict[Side, Worker], case: Case, device: Device, images: Path | None, pace: Pace | Effort
 ) -> Measured:
     on_gpu = device == "cuda" and WORKLOADS[case.workload].uses_gpu
     request = {"params": case.params | {"images": str(images)}, "device": "cuda" if on_gpu else "cpu"}
@@ -48,9 +58,10 @@ def take_turns(
     for side in _shuffled(workers):
         steps = workers[side].ask("prepare", workload=case.workload, **request)[0].steps_per_sample
         first_loss[side] = workers[side].ask("time", count=1)[0].loss
-        if pace and pace.warm_up_turns:
+        if isinstance(pace, Pace) and pace.warm_up_turns:
             _turn(workers[side], pace.warm_up_turns * pace.samples_per_turn)
-    pace = pace or _find_pace(list(workers.values()), steps)
+    if isinstance(pace, Effort):
+        pace = _find_pace(list(workers.values()), steps, pace)
 
     measured = Measured(pace, steps, {side: [] for side in workers})
     cpu_seconds = dict.fromkeys(workers, 0.0)
@@ -72,7 +83,7 @@ def take_turns(
     return measured
 
 
-def _find_pace(workers: list[Worker], steps: int) -> Pace:
+def _find_pace(workers: list[Worker], steps: int, effort: Effort) -> Pace:
     """Warms the sides up, after their first step, and sees how long that takes."""
     second = [_turn(worker, 1)[0][0] for worker in workers]
     count = math.ceil(TURN_SECONDS / (max(second) * steps))
@@ -83,7 +94,9 @@ def _find_pace(workers: list[Worker], steps: int) -> Pace:
             before, turns = now, turns + 1
         warm_up, slowest = max(warm_up, turns), max(slowest, min(now, before) * steps)
     count = math.ceil(TURN_SECONDS / slowest)
-    return Pace(count, warm_up, min(MAX_ROUNDS, max(MIN_ROUNDS, round(SECONDS_PER_SIDE / (count * slowest)))))
+    return Pace(
+        count, warm_up, min(MAX_ROUNDS, max(effort.min_rounds, round(effort.seconds / (count * slowest))))
+    )
 
 
 def _shuffled(workers: dict[Side, Worker]) -> list[Side]:
