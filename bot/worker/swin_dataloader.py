@@ -35,15 +35,25 @@ def build(framework: Framework, params: dict[str, Any]) -> Step:
         re_mode="pixel",
         re_count=1,
     )
-    dataset = framework.vision.datasets.ImageFolder(params["images"], transform=transform)
+    workers = params["num_workers"]
+    # A counter for each loader process, so that none needs a lock that it could be frozen with.
+    images_done = multiprocessing.RawArray("q", max(workers, 1))
+    own = 0
+
+    def transform_and_count(image: Any) -> Any:
+        tensor = transform(image)
+        images_done[own] += 1
+        return tensor
 
     def seed(worker: int) -> None:
+        nonlocal own
+        own = worker
         random.seed(worker)
         np.random.seed(worker)
         framework.lib.manual_seed(worker)
 
     seed(0)
-    workers = params["num_workers"]
+    dataset = framework.vision.datasets.ImageFolder(params["images"], transform=transform_and_count)
     batches = iter(
         framework.lib.utils.data.DataLoader(
             dataset,
@@ -61,5 +71,7 @@ def build(framework: Framework, params: dict[str, Any]) -> Step:
         if not isinstance(images, framework.lib.Tensor):
             raise TypeError(f"the loader of {framework.name} returned a {type(images)}")
 
-    # Workers finish their batches at about the same time, so only a whole round has a steady cost.
-    return Step(load, per_sample=max(workers, 1))
+    if workers < 2:
+        return Step(load)
+    # Workers finish their batches at about the same time, so a sample takes a whole round of them.
+    return Step(load, workers, lambda: sum(images_done) / params["batch_size"])
