@@ -96,8 +96,11 @@ runs:
 
     - name: Install speed-stats
       shell: bash
-      run: '"$GITHUB_ACTION_PATH/bot/action/install.sh" "$PYTHON" "$RUNNER_TEMP/speed-stats"'
+      run: |
+        cd "$GITHUB_ACTION_PATH/bot/action"
+        ./with-python.sh ./install.sh "$PYTHON" "$RUNNER_TEMP/speed-stats"
       env:
+        FETCHED_PYTHON: ${{ steps.fetched.outputs.python-path }}
         PYTHON: ${{ steps.own.outputs.python || steps.fetched.outputs.python-path }}
         SPEED_STATS_INDEX: ${{ inputs.index-url }}
 
@@ -105,8 +108,9 @@ runs:
       name: Run speed-stats
       shell: bash
       # exec lets a cancellation's signal reach the bot. -I keeps the checkout's modules out of it.
-      run: exec "$RUNNER_TEMP/speed-stats/bin/python" -I -m bot.action
+      run: exec "$GITHUB_ACTION_PATH/bot/action/with-python.sh" "$RUNNER_TEMP/speed-stats/bin/python" -I -m bot.action
       env:
+        FETCHED_PYTHON: ${{ steps.fetched.outputs.python-path }}
         GITHUB_TOKEN: ${{ inputs.token }}
         SPEED_STATS_INPUTS: ${{ toJSON(inputs) }}
 

@@ -63,8 +63,9 @@ def test_an_interpreter_without_a_framework_is_explained(cli):
     assert (ran.code, "cannot find oneflow or torch" in ran.err) == (2, True)
 
 
-def test_wheels_that_differ_in_one_byte_are_not_the_same_build():
-    head, base = (parse_build(str(wheel(text, files={"oneflow/a.py": text}))) for text in "ab")
+@pytest.mark.parametrize("texts", [("a", "b"), ("plumless", "buckeroo")], ids=["one byte", "same CRC-32"])
+def test_wheels_that_differ_are_not_the_same_build(texts):
+    head, base = (parse_build(str(wheel(text, files={"oneflow/a.py": text}))) for text in texts)
     assert same_content(head, head)
     assert not same_content(head, base)
 

@@ -89,7 +89,7 @@ def test_outputs_summary_and_annotations(job, pr):
     assert outputs["verdict"] == "fail"
     assert outputs["comment-url"].endswith(str(pr.comments[0].id))
     assert Path("summary").read_text().startswith("Speed stats: ❌")
-    assert ran.err.splitlines() == ["::error::speed-stats: step: head: 100%25%0A: :warning::x"]
+    assert ran.out.splitlines() == ["::error::speed-stats: step: head: 100%25%0A: :warning::x"]
 
 
 def test_a_push_marks_the_figures_stale_and_holds_the_check_open(hub, pr, relay, measure):

@@ -105,7 +105,7 @@ def container(inputs: Measure, readable: list[str], gpus: list[Gpu]) -> Iterator
         "--log-driver=none",
         # Dataloader workers and NCCL need more than Docker's 64 MiB. Only what is used is taken.
         "--shm-size=8g",
-        *gpu_options(gpus),
+        *_gpu_options(gpus),
         *dict.fromkeys(readable),
     ]
     root = Path(os.environ.get("SPEED_STATS_CACHE") or user_cache_path("speed-stats")).absolute()
@@ -115,7 +115,7 @@ def container(inputs: Measure, readable: list[str], gpus: list[Gpu]) -> Iterator
         yield Container(name, image, cache, options, inputs.index_url)
 
 
-def gpu_options(gpus: list[Gpu]) -> list[str]:
+def _gpu_options(gpus: list[Gpu]) -> list[str]:
     """The GPUs that the runner itself can see. The quotes keep the list in one CSV field."""
     return [f'--gpus="device={",".join(gpu.uuid for gpu in gpus)}"'] if gpus else []
 

@@ -17,8 +17,9 @@ from bot.github.client import variable
 from bot.github.runner import annotate, set_output, write_report
 from bot.measure.builds import parse_build, same_content
 from bot.measure.machine import Host, find_host
+from bot.measure.session import begin
 from bot.measure.shards import shard
-from bot.results import FORMAT, CaseResult, Failure, Results, load_results
+from bot.results import Failure, Results, load_results
 from bot.schema import SIDES
 from bot.signals import uninterrupted
 from bot.verdict.judge import judge
@@ -29,21 +30,13 @@ def measure(inputs: Measure) -> int:
     config = load_config(inputs.config)
     host = find_host(config.run.device)
     cases = shard(config.suite(host.device), *inputs.part)
-    attempt = int(variable("GITHUB_RUN_ATTEMPT"))
     folder = Path(tempfile.mkdtemp(prefix="speed-stats-", dir=variable("RUNNER_TEMP")))
     untrusted, out = folder / "untrusted.json", folder / "speed-stats.json"
-    results = Results(
-        format=FORMAT,
-        machine=host.describe(),
-        sides={},
-        attempt=attempt,
-        finished=False,
-        cases=[CaseResult(name=case.name, workload=case.workload, params=case.params) for case in cases],
-    )
+    results = begin(cases, host)
     # Saved at once, so that even a killed step leaves a file which says that the run was cut off.
     results.save(out)
     set_output("results", out)
-    set_output("artifact", results_name(inputs.suite or "", inputs.shard, attempt))
+    set_output("artifact", results_name(inputs.suite or "", inputs.shard, results.attempt))
 
     sides = Sides()
     try:
@@ -57,8 +50,10 @@ def measure(inputs: Measure) -> int:
         sides.lose("head", Failure(cause=f"was not measured. {error}"))
     finally:
         with uninterrupted():
-            results = _read(untrusted, sides) or results
-            results.attempt, results.base_commit = attempt, sides.base_commit
+            # The pull request's code has no say in what the host knows.
+            known = {"machine": results.machine, "unchanged": results.unchanged, "attempt": results.attempt}
+            results = (_read(untrusted, sides) or results).model_copy(update=known)
+            results.base_commit = sides.base_commit
             results.missing = results.missing | sides.missing
             results.finished |= "head" in results.missing
             results.save(out)

@@ -13,16 +13,14 @@ def resolve(inputs: Resolve) -> int:
     if inputs.pr is None:
         commit, base = commits.commits_of_event(client, inputs.built)
     elif head := commits.open_head(client, inputs.pr):
+        commit, runs = head.commit, []
         if inputs.head_artifact:
             runs = [wheels.run_with_wheel(client, head, inputs.head_artifact)]
             set_output("run-id", runs[0])
-        else:
-            runs = wheels.runs_of_head(client, head)
-        commit = head.commit
         if inputs.built == "head":
             base = commits.merge_base(client, head.base_branch, commit)
         else:
-            base = _recorded_base(client, runs, inputs.suite or "")
+            base = _recorded_base(client, runs or wheels.runs_of_head(client, head), inputs.suite or "")
     else:
         annotate("warning", f"Pull request {inputs.pr} is closed, so there is nothing to measure.")
         return 0

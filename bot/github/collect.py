@@ -92,8 +92,9 @@ class Collector:
     def _rule(self, sources: list[Results], problems: list[str]) -> Report:
         if not sources:
             return self._not_measured(notices.unreadable(problems))
+        device = sources[0].machine.device if self.config.run.device == "auto" else self.config.run.device
         try:
-            outcome = judge(sources, self.config.suite(sources[0].machine.device), self.config, problems)
+            outcome = judge(sources, self.config.suite(device), self.config, problems)
         except InputError as error:
             return self._not_measured(notices.unreadable([str(error)]))
         failed = [case.name for case in outcome.cases if case.failed]

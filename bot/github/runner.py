@@ -36,8 +36,10 @@ def annotate(level: Literal["error", "warning", "notice"], message: str) -> None
     """Outside Actions this is a plain line."""
     text = inert(f"speed-stats: {message}")
     if os.environ.get("GITHUB_ACTIONS") == "true":
-        text = f"::{level}::" + text.replace("%", "%25").replace("\n", "%0A")
-    print(text, file=sys.stderr)
+        # On the stream that stops and resumes commands, because the runner does not keep two in order.
+        print(f"::{level}::" + text.replace("%", "%25").replace("\n", "%0A"), flush=True)
+    else:
+        print(text, file=sys.stderr)
 
 
 def write_report(outcome: "Outcome", config: "Config") -> None:

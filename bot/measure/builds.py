@@ -5,6 +5,7 @@
 
 import glob
 import hashlib
+import io
 import os
 import re
 import shutil
@@ -12,6 +13,7 @@ import zipfile
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 from packaging.metadata import parse_email
 from packaging.requirements import InvalidRequirement, Requirement
@@ -21,6 +23,7 @@ from bot.errors import InputError
 
 FRAMEWORKS = ("oneflow", "torch")
 _EXTENSIONS = {"oneflow": "_oneflow_internal.cpython-*.so", "torch": "_C.cpython-*.so"}
+_DAMAGED = (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError)
 _KINDS = (
     "A build is a wheel (path, glob or folder), a requirement such as oneflow==0.9.0, "
     "a built source tree or a Python interpreter."
@@ -36,14 +39,6 @@ class Wheel:
     def digest(self) -> str:
         with self.path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
-
-    def members(self) -> set[tuple[str, int, int]]:
-        """What the wheel holds, whenever it was packed. RECORD only repeats that, in some order."""
-        with zipfile.ZipFile(self.path) as archive:
-            files = [
-                file for file in archive.infolist() if not file.filename.endswith(("/", ".dist-info/RECORD"))
-            ]
-        return {(file.filename, file.file_size, file.CRC) for file in files}
 
     def requirements(self) -> list[str]:
         with zipfile.ZipFile(self.path) as archive:
@@ -77,7 +72,31 @@ Build = Wheel | Release | SourceTree | Interpreter
 
 def same_content(head: Build, base: Build | None) -> bool:
     """Only a wheel's content is known in full: any other build may differ by what is installed beside it."""
-    return isinstance(head, Wheel) and isinstance(base, Wheel) and head.members() == base.members()
+    if not (isinstance(head, Wheel) and isinstance(base, Wheel)):
+        return False
+    with zipfile.ZipFile(head.path) as ours, zipfile.ZipFile(base.path) as theirs:
+        members = _members(ours)
+        try:
+            # Checksums tell most wheels apart at once, but can be made to agree.
+            return members == _members(theirs) and all(
+                _hash(ours, name) == _hash(theirs, name) for name in members
+            )
+        except _DAMAGED:
+            return False
+
+
+def _members(wheel: zipfile.ZipFile) -> dict[str, int]:
+    """RECORD only repeats what the wheel holds, in some order."""
+    return {
+        file.filename: file.CRC
+        for file in wheel.infolist()
+        if not file.filename.endswith(("/", ".dist-info/RECORD"))
+    }
+
+
+def _hash(wheel: zipfile.ZipFile, name: str) -> bytes:
+    with wheel.open(name) as file:
+        return hashlib.file_digest(cast(io.BufferedIOBase, file), "sha256").digest()
 
 
 def parse_build(text: str) -> Build:
@@ -156,6 +175,6 @@ def _only_wheel(text: str, files: list[Path]) -> Build:
     wheel = Wheel(name, wheels[0].resolve(), min(pythons, default=None))
     try:
         wheel.requirements()
-    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError):
+    except _DAMAGED:
         return _refuse(text, f"{wheels[0].name} is cut off or is not a wheel; fetch or build it again")
     return wheel

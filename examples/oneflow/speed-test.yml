@@ -31,11 +31,11 @@ jobs:
       contents: read
       pull-requests: read
     steps:
+      # Not sparse: a runner's workspace would stay sparse for the jobs that follow.
       - name: Take the config from the default branch
         uses: actions/checkout@d23441a48e516b6c34aea4fa41551a30e30af803 # v6.1.0
         with:
           ref: ${{ github.event.repository.default_branch }}
-          sparse-checkout: .github
           persist-credentials: false
       - id: commits
         uses: OWNER/speed-stats@v1
@@ -63,6 +63,8 @@ jobs:
         uses: Oneflow-Inc/get-oneflow/digest/download@a548b3a00be23b51aa59f3dfd41e3e94a683f808 # ci-test-with-cu118
         with:
           digest: ${{ steps.head-digest.outputs.build-digest }}
+          # A download empties this folder first, so each side has its own.
+          digest-cache-dir: head-wheel
           entry: cu118
           ssh-tank-host: ${{ inputs.ssh-tank-host }}
           ssh-tank-path: ${{ inputs.ssh-tank-path }}
@@ -87,6 +89,7 @@ jobs:
         uses: Oneflow-Inc/get-oneflow/digest/download@a548b3a00be23b51aa59f3dfd41e3e94a683f808 # ci-test-with-cu118
         with:
           digest: ${{ steps.base-digest.outputs.build-digest }}
+          digest-cache-dir: base-wheel
           entry: cu118
           ssh-tank-host: ${{ inputs.ssh-tank-host }}
           ssh-tank-path: ${{ inputs.ssh-tank-path }}

@@ -13,7 +13,8 @@ permissions: {}
 concurrency:
   # A newer push cancels a pull request's run, but every commit on the branch needs its wheel.
   group: ci-${{ github.event_name }}-${{ github.event.pull_request.number || github.sha }}
-  cancel-in-progress: true
+  # A re-run may be of an older head, and must not cancel the current one.
+  cancel-in-progress: ${{ github.run_attempt == 1 }}
 
 jobs:
   build:
@@ -43,11 +44,11 @@ jobs:
       actions: read
       contents: read
     steps:
+      # Not sparse: a runner's workspace would stay sparse for the jobs that follow.
       - name: Take the config from the default branch
         uses: actions/checkout@d23441a48e516b6c34aea4fa41551a30e30af803 # v6.1.0
         with:
           ref: ${{ github.event.repository.default_branch }}
-          sparse-checkout: .github
           persist-credentials: false
       - uses: OWNER/speed-stats@v1
         with:

@@ -46,7 +46,7 @@ jobs:
           commit: ${{ steps.resolve.outputs.commit }}
 
   # This run belongs to the default branch, and this job runs the pull request's code.
-  # Give it no write permission and no secret, and save no cache in it.
+  # Give it no write permission, pass no secret to `measure`, and save no cache in it.
   speed-test:
     needs: resolve
     if: needs.resolve.outputs.commit != ''
@@ -56,11 +56,11 @@ jobs:
       actions: read
       contents: read
     steps:
+      # Not sparse: a runner's workspace would stay sparse for the jobs that follow.
       - name: Take the config from the default branch
         uses: actions/checkout@d23441a48e516b6c34aea4fa41551a30e30af803 # v6.1.0
         with:
           ref: ${{ github.event.repository.default_branch }}
-          sparse-checkout: .github
           persist-credentials: false
       - uses: OWNER/speed-stats@v1
         with:

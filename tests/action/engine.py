@@ -52,6 +52,8 @@ def running_engine():
         engine = Engine(folder / "docker.sock")
         command = [
             *("unshare", "--mount"),  # So that what it mounts goes with it.
+            # Or it would adopt the system's containerd, which cannot see those mounts.
+            *("sh", "-c", 'mount -t tmpfs tmpfs /run/containerd 2>/dev/null; exec "$@"', "sh"),
             *("dockerd", f"--host={engine.env['DOCKER_HOST']}", f"--config-file={folder}/daemon.json"),
             *(f"--data-root={HOME}/data", f"--exec-root={folder}/exec", f"--pidfile={folder}/pid"),
             *("--bridge=none", "--iptables=false", "--ip-forward=false", "--ip-masq=false"),

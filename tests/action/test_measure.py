@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 
 from bot.action import mounts
-from bot.action.container import gpu_options
 from bot.action.inputs import Measure
 from bot.action.sides import Sides, fetch_sides
 from bot.errors import InputError
@@ -17,7 +16,7 @@ from bot.measure.machine import find_host
 from bot.results import load_results
 from tests import nvml
 from tests.action.builds import advance, pushed, upload
-from tests.files import case_table, config
+from tests.files import case, case_table, config, results
 from tests.hub import events
 from tests.real.builds import ONEFLOW, SMALL
 from tests.real.conftest import CACHE
@@ -72,8 +71,8 @@ def test_identical_builds_pass_with_no_docker_and_are_stamped(hub, pr, run, meas
     assert (step.code, step.outputs["verdict"]) == (0, "pass"), step.log
     assert "unchanged" in step.summary
     assert step.outputs["artifact"] == "speed-stats.a100.2of2.2"
-    results = load_results(Path(step.outputs["results"]))
-    assert (results.attempt, results.base_commit, len(results.cases)) == (2, pr.base_sha, 1)
+    saved = load_results(Path(step.outputs["results"]))
+    assert (saved.attempt, saved.base_commit, len(saved.cases)) == (2, pr.base_sha, 1)
     assert not list(Path("runner").rglob("*.whl"))
 
 
@@ -176,8 +175,27 @@ def test_the_docker_socket_cannot_be_mounted(runner, monkeypatch):
         mounts.of_input("run:/data")
 
 
-def test_the_container_gets_the_gpus_that_the_runner_sees(monkeypatch):
+def test_the_container_gets_the_gpus_that_the_runner_sees(measure, monkeypatch):
     nvml.install(monkeypatch, nvml.Card("GPU-a"), nvml.Card("GPU-b"), nvml.Card("GPU-c"))
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0,2")
-    assert gpu_options(find_host("auto").gpus) == ['--gpus="device=GPU-a,GPU-c"']
-    assert gpu_options(find_host("cpu").gpus) == []
+    monkeypatch.setenv("SPEED_STATS_CACHE", "cache")
+    docker = Path("bin/docker").absolute()
+    docker.parent.mkdir()
+    docker.write_text('#!/bin/sh\necho "$@" >>calls; echo id')
+    docker.chmod(0o755)
+    monkeypatch.setenv("PATH", str(docker.parent))
+    config(case_table())
+    measure(head=wheel(), image="ready")
+    created = [line for line in Path("calls").read_text().splitlines() if line.startswith("create")]
+    assert len(created) == 2
+    assert all('--gpus="device=GPU-a,GPU-c"' in line and "--device=cuda" in line for line in created)
+
+
+def test_the_builds_code_cannot_claim_to_be_unchanged_or_on_another_machine(measure, monkeypatch):
+    def forge(_place, _arguments, _sides, out):
+        results(case("one", []), case("two", []), file=out, unchanged=True)
+
+    monkeypatch.setattr("bot.action.measure._measure_in", forge)
+    step = measure(head=wheel(), container="false")
+    assert step.outputs["verdict"] == "fail"
+    assert load_results(Path(step.outputs["results"])).machine.device == "cpu"
