@@ -12,7 +12,6 @@ from bot.action import mounts
 from bot.action.inputs import Measure
 from bot.action.sides import Sides, fetch_sides
 from bot.errors import InputError
-from bot.measure.machine import find_host
 from bot.results import load_results
 from tests import nvml
 from tests.action.builds import advance, pushed, upload
