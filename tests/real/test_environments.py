@@ -1,6 +1,7 @@
 """Installing with the real uv and the real companions. The wheels under test are never imported."""
 
 import shutil
+import subprocess
 import tempfile
 from pathlib import Path
 
@@ -75,6 +76,23 @@ def test_the_configs_requirements_add_to_the_pins_and_replace_them(cli, cache):
     installed = [folder.name for folder in cache.glob("environments/*/lib/*/*/*.dist-info")]
     assert "flowvision-9.9.dist-info" in installed
     assert any(name.startswith("six-") for name in installed)
+
+
+def test_a_requirement_can_be_a_git_commit(cli, cache):
+    Path("vision").mkdir()
+    Path("vision/setup.py").write_text(
+        "import setuptools; setuptools.setup(name='flowvision', version='9.8')"
+    )
+    git = ["git", "-C", "vision", "-c", "user.name=test", "-c", "user.email=test@example.com"]
+    for command in (["init"], ["add", "."], ["commit", "-m", "Start"]):
+        subprocess.run([*git, *command], check=True, capture_output=True)
+    commit = subprocess.check_output([*git, "rev-parse", "HEAD"], text=True).strip()
+    config(
+        f'[run.requirements]\noneflow = ["flowvision @ git+{Path("vision").absolute().as_uri()}@{commit}"]'
+    )
+    ran = cli("prepare", *OPTIONS, "--head", wheel())
+    assert ran.code == 0, ran.err
+    assert list(cache.glob("environments/*/lib/*/*/flowvision-9.8.dist-info"))
 
 
 def test_a_head_that_cannot_be_installed_leaves_results_that_say_why(cli, cache):
