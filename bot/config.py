@@ -6,10 +6,18 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from packaging.requirements import InvalidRequirement, Requirement
-from pydantic import AfterValidator, Field, ValidationError, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    PrivateAttr,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from bot.schema import Device, Duration, Model, Name, Percent, describe, read, require_unique
-from bot.workloads import WORKLOADS
+from bot.workloads import LOADER, is_own, locate, params_of
 
 DEFAULT_PATH = Path(".github/speed-stats.toml")
 MAX_BYTES = 4 << 20
@@ -56,25 +64,26 @@ class Comment(Model):
 
 class Case(Model):
     name: Name
-    workload: str
+    workload: Name
     params: dict[str, Any] = {}
     min_relative_speed: Annotated[float, Field(strict=True, gt=0, le=1e6)] | None = None
     max_time: Duration | None = None
     tolerance: Percent | None = None
     memory_tolerance: Percent | None = None
     optional: bool = False
+    _config_folder: Path = PrivateAttr(Path())
 
     @field_validator("workload")
     @classmethod
     def _known_workload(cls, workload: str) -> str:
-        if workload not in WORKLOADS:
-            raise ValueError(f"there is no workload {workload!r}; use one of {', '.join(WORKLOADS)}")
+        params_of(workload)
         return workload
 
     @model_validator(mode="after")
-    def _fill_in_params(self) -> Self:
+    def _fill_in_params(self, info: ValidationInfo) -> Self:
+        self._config_folder = info.context or Path()
         try:
-            self.params = WORKLOADS[self.workload].model_validate(self.params).model_dump(mode="json")
+            self.params = params_of(self.workload).model_validate(self.params).model_dump(mode="json")
         except ValidationError as error:
             raise ValueError(f"params of {self.name!r}: {describe(error)}") from None
         return self
@@ -82,6 +91,10 @@ class Case(Model):
     @property
     def world_size(self) -> int:
         return int(self.params.get("world_size", 1))
+
+    def own_function(self) -> tuple[Path, str] | None:
+        """Looked for only when measuring, so that judging needs no file but the config."""
+        return locate(self.workload, self._config_folder) if is_own(self.workload) else None
 
 
 class Config(Model):
@@ -115,7 +128,7 @@ def builtin_suite(device: Device) -> list[Case]:
         ]
 
     loaders = [
-        Case(name=f"swin-w{workers}", workload="swin_dataloader", params={"num_workers": workers})
+        Case(name=f"swin-w{workers}", workload=LOADER, params={"num_workers": workers})
         for workers in (1, 4, 8)
     ]
     return [*resnet("resnet50", 1), *loaders, *resnet("resnet50-ddp", 2)]

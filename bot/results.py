@@ -6,13 +6,14 @@ from typing import Annotated, Any, Final, Literal, Self
 
 from pydantic import Field, JsonValue, model_validator
 
-from bot.schema import Device, Model, Name, Side, read, require_unique, validate
+from bot.health import Health
+from bot.profiles import Profile
+from bot.schema import Amount, Device, Model, Name, Side, read, require_unique, validate
 
 FORMAT: Final = 1
 MAX_BYTES = 64 << 20
 
 Sample = Annotated[float, Field(strict=True, ge=1e-12, le=1e6)]
-Amount = Annotated[float, Field(ge=0, le=1e15)]
 Launch = dict[Side, Annotated[list[Sample], Field(min_length=1)]]
 
 
@@ -36,6 +37,8 @@ class Loaded(Model):
 class Failure(Model):
     cause: str
     output: str = ""
+    # The workload asked for something that this build does not have.
+    unsupported: bool = False
 
 
 class Usage(Model):
@@ -58,6 +61,8 @@ class CaseResult(Model):
     launches: list[Launch] = []
     steps_per_sample: Annotated[int, Field(ge=1, le=1_000_000)] = 1
     usage: dict[Side, list[Usage]] = {}
+    health: list[Health] = []
+    profile: Profile | None = None
     failures: dict[Side, Failure] = {}
     skipped: str | None = None
     apart: bool = False

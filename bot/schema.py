@@ -16,6 +16,7 @@ Side = Literal["head", "base", "reference"]
 SIDES: tuple[Side, ...] = ("head", "base", "reference")
 Device = Literal["cpu", "cuda"]
 Name = Annotated[str, Field(min_length=1, max_length=200)]
+Amount = Annotated[float, Field(ge=0, le=1e15)]
 
 _SECONDS = {"us": "1e-6", "\u00b5s": "1e-6", "\u03bcs": "1e-6", "ms": "1e-3", "s": "1", "min": "60"}
 _MAX_PROBLEMS = 10
@@ -28,7 +29,7 @@ class Model(BaseModel):
     @classmethod
     def _name_the_misspelt_key(cls, data: Any) -> Any:
         known = [field.alias or name for name, field in cls.model_fields.items()]
-        for key in data if isinstance(data, dict) else ():
+        for key in data if isinstance(data, dict) and cls.model_config["extra"] == "forbid" else ():
             if key not in known:
                 guess = difflib.get_close_matches(key, known, n=1)
                 fix = f"did you mean {guess[0]!r}?" if guess else f"the keys here are {', '.join(known)}"

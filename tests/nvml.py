@@ -1,6 +1,7 @@
 """A stand-in for the NVML library, behind the real `pynvml` names and errors."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from types import SimpleNamespace
 
 import pynvml
@@ -12,6 +13,11 @@ class Card:
     name: str = "GeForce GTX 1080"
     capability: tuple = (6, 1)
     used: int | None = 500 << 20
+    mhz: int | None = 1800
+    celsius: int = 60
+    reasons: int = 0
+    # As in a container: the host's process ids, which match none of ours.
+    pids: tuple = ()
 
 
 def install(monkeypatch, *cards, cuda=12040, init_error=None):
@@ -24,6 +30,12 @@ def install(monkeypatch, *cards, cuda=12040, init_error=None):
             raise pynvml.NVMLError(pynvml.NVML_ERROR_NOT_SUPPORTED)
         return SimpleNamespace(used=card.used)
 
+    def clock(card, _kind):
+        if card.mhz is None:
+            raise pynvml.NVMLError(pynvml.NVML_ERROR_NOT_SUPPORTED)
+        return card.mhz
+
+    monkeypatch.setattr("bot.measure.gpu_lock.FOLDER", Path.cwd())
     for name, function in {
         "nvmlInit": init,
         "nvmlSystemGetCudaDriverVersion": lambda: cuda,
@@ -34,7 +46,11 @@ def install(monkeypatch, *cards, cuda=12040, init_error=None):
         "nvmlDeviceGetName": lambda card: card.name,
         "nvmlDeviceGetCudaComputeCapability": lambda card: card.capability,
         "nvmlDeviceGetMemoryInfo": memory,
-        # As in a container: the host's process ids, which match none of ours.
-        "nvmlDeviceGetComputeRunningProcesses": lambda _: [SimpleNamespace(pid=2**22 + 1, usedGpuMemory=0)],
+        "nvmlDeviceGetClockInfo": clock,
+        "nvmlDeviceGetTemperature": lambda card, _sensor: card.celsius,
+        "nvmlDeviceGetCurrentClocksThrottleReasons": lambda card: card.reasons,
+        "nvmlDeviceGetComputeRunningProcesses": lambda card: [
+            SimpleNamespace(pid=pid, usedGpuMemory=0) for pid in card.pids
+        ],
     }.items():
         monkeypatch.setattr(pynvml, name, function)

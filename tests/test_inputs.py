@@ -34,7 +34,7 @@ def test_byte_order_mark_and_crlf_change_nothing():
         (case_table() * 2, "2 cases are named 'step'"),
         (case_table(params=", wordsize = 2"), "did you mean 'world_size'?"),
         (case_table(shape=[0, 3, 8, 8]), "input_shape[0]"),
-        (case_table().replace("resnet50", "vgg"), "use one of resnet50, swin_dataloader"),
+        (case_table().replace("resnet50", "resnet5"), "did you mean 'resnet50'"),
         ("[run.requirements]\noneflow = ['--index-url x']", "is not a requirement"),
         ("[gate", "line 1"),
     ],

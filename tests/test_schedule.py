@@ -1,15 +1,18 @@
 """The schedule, fed with planted timings on a clock that only they advance."""
 
 import itertools
+import math
 
 import pytest
 
 from bot.config import Case, Config, Run
 from bot.measure.cases import CaseRun
 from bot.measure.machine import Host
+from bot.measure.monitor import Monitor
 from bot.measure.progress import display
 from bot.measure.schedule import run_launches
 from bot.measure.session import begin
+from bot.measure.task import task_of
 from bot.verdict.judge import judge, judge_case
 from bot.worker.messages import Reply
 
@@ -28,31 +31,42 @@ class Planted:
 
 
 class PlantedWorker:
+    world_size = 1
+
     def __init__(self, pool, side):
         self.pool, self.side, self.gpu_memory, self.step = pool, side, self, itertools.count()
 
     def take_peak(self):
         return None
 
-    def ask(self, do, params=None, count=0, **_):
+    def tell(self, do, **arguments):
+        replies = self.ask(do, **arguments)
+        self.answers = lambda: replies
+
+    def ask(self, do, params=None, count=0, repeat=1, **_):
         self.batch = params["input_shape"][0] if params else self.batch
         seconds = [
             self.pool.seconds(self.side, self.batch, self.pool.launch, next(self.step)) for _ in range(count)
         ]
-        self.pool.now += sum(seconds)
+        self.pool.now += sum(seconds) * repeat
         self.pool.steps += count
         return [Reply(seconds=seconds)]
 
 
 @pytest.fixture
 def measure(monkeypatch):
-    def run(seconds, sides=("head", "base"), batches=(1,), budget="10min", **thresholds):
+    def run(seconds, sides=("head", "base"), batches=(1,), budget="10min", gpus=(), **thresholds):
         pool = Planted(list(sides), seconds)
         monkeypatch.setattr("time.monotonic", lambda: pool.now)
+        monkeypatch.setattr("bot.measure.monitor.MIN_SECONDS", math.inf)  # Leaves the real CPUs out.
         params = [{"input_shape": [batch, 3, 8, 8]} for batch in batches]
         cases = [Case(name=str(each), workload="resnet50", params=each, **thresholds) for each in params]
         config, results = Config(case=cases), begin(cases, Host())
-        runs = [CaseRun(*pair, pool, "cpu", None) for pair in zip(cases, results.cases, strict=True)]
+        monitor = Monitor(gpus, lambda: len(sides))
+        runs = [
+            CaseRun(case, result, task_of(case, "cuda" if gpus else "cpu", None), pool, monitor)
+            for case, result in zip(cases, results.cases, strict=True)
+        ]
 
         def is_open(case, result):
             return judge_case(result, results, case, config, len(cases)).open

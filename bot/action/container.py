@@ -7,6 +7,7 @@ import tarfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -16,6 +17,7 @@ from bot.action.docker import docker, get_image
 from bot.action.inputs import Measure
 from bot.action.log import Ended, relay
 from bot.github.runner import set_output
+from bot.measure import gpu_lock
 from bot.measure.cache import Cache
 from bot.measure.machine import Gpu
 from bot.results import MAX_BYTES
@@ -32,6 +34,7 @@ class Container:
     cache: Path
     options: list[str]
     index_url: str | None
+    gpus: list[Gpu]
 
     def prepare(self, arguments: list[str]) -> Ended:
         """With the network, the index and the right to fill the cache. It runs nothing of the builds."""
@@ -57,7 +60,8 @@ class Container:
             *(f"--env={name}=" for name in _PROXIES),
         ]
         command = ["run", *arguments, "--env=PYTHONPYCACHEPREFIX=/tmp/pycache", f"--out={_RESULTS}"]
-        with self._created(options, command, {}):
+        # Taken here, because other runs cannot see the container's own lock.
+        with gpu_lock.holding(self.gpus, partial(print, flush=True)), self._created(options, command, {}):
             try:
                 return self._start()
             finally:
@@ -102,6 +106,8 @@ def container(inputs: Measure, readable: list[str], gpus: list[Gpu]) -> Iterator
         "--cap-drop=ALL",
         "--security-opt=no-new-privileges",
         "--init",
+        # A workload's path may start from here.
+        f"--workdir={Path.cwd()}",
         "--log-driver=none",
         # Dataloader workers and NCCL need more than Docker's 64 MiB. Only what is used is taken.
         "--shm-size=8g",
@@ -112,11 +118,11 @@ def container(inputs: Measure, readable: list[str], gpus: list[Gpu]) -> Iterator
     caches = Cache(root / "containers", keep=2)
     with caches.entry(_interpreters(image), lambda _folder, _lock: None) as cache:
         caches.prune()
-        yield Container(name, image, cache, options, inputs.index_url)
+        yield Container(name, image, cache, options, inputs.index_url, gpus)
 
 
 def _gpu_options(gpus: list[Gpu]) -> list[str]:
-    """The GPUs that the runner itself can see. The quotes keep the list in one CSV field."""
+    """The quotes keep the list in one CSV field."""
     return [f'--gpus="device={",".join(gpu.uuid for gpu in gpus)}"'] if gpus else []
 
 

@@ -10,7 +10,7 @@ from bot.action.container import Container, container
 from bot.action.direct import Direct
 from bot.action.inputs import Measure
 from bot.action.sides import Sides, fetch_sides
-from bot.config import DEFAULT_PATH, Config, load_config
+from bot.config import DEFAULT_PATH, Case, Config, load_config
 from bot.errors import BotError
 from bot.github.artifacts import results_name
 from bot.github.client import variable
@@ -44,7 +44,7 @@ def measure(inputs: Measure) -> int:
             fetch_sides(inputs, Path(downloads), sides)
             results.unchanged = results.finished = _unchanged(sides)
             if "head" in sides.builds and not results.unchanged:
-                with _place(inputs, config, host, sides) as place:
+                with _place(inputs, config, cases, host, sides) as place:
                     _measure_in(place, _arguments(inputs, config, host), sides, untrusted)
     except BotError as error:
         sides.lose("head", Failure(cause=f"was not measured. {error}"))
@@ -86,17 +86,18 @@ def _arguments(inputs: Measure, config: Config, host: Host) -> list[str]:
 
 
 def _place(
-    inputs: Measure, config: Config, host: Host, sides: Sides
+    inputs: Measure, config: Config, cases: list[Case], host: Host, sides: Sides
 ) -> AbstractContextManager[Container | Direct]:
     if not inputs.container:
         return nullcontext(Direct(inputs.index_url))
-    own = [path.absolute() for path in (_config_file(inputs), config.run.images) if path]
+    workloads = [found[0] for case in cases if (found := case.own_function())]
+    own = [path.absolute() for path in (_config_file(inputs), config.run.images, *workloads) if path]
     readable = [
         *(mount for build in sides.builds.values() if build for mount in mounts.of_build(build)),
         *(mounts.checked(path, path) for path in own),
         *map(mounts.of_input, inputs.mounts),
     ]
-    return container(inputs, readable, host.gpus)
+    return container(inputs, readable, host.gpus_for(cases))
 
 
 def _measure_in(place: Container | Direct, arguments: list[str], sides: Sides, out: Path) -> None:

@@ -31,6 +31,7 @@ def build_parser() -> argparse.ArgumentParser:
     _add_other_sides(run)
     _add_out(run, "speed-stats.json")
     _add_format(run)
+    run.add_argument("--list", action="store_true", help="only show the cases")
 
     prepare = command("prepare", "measuring:prepare", "only make the environments", _BUILDS)
     _add_measuring(prepare)
@@ -119,7 +120,9 @@ def _add_case(parser: argparse.ArgumentParser) -> None:
 
 def _add_format(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--format", choices=["table", "markdown", "json"], help="default: table on a terminal, else markdown"
+        "--format",
+        choices=["table", "markdown", "json", "html"],
+        help="default: table on a terminal, else markdown",
     )
 
 

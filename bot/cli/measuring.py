@@ -12,19 +12,20 @@ from bot.config import Case, Config, load_config
 from bot.errors import BotError, InputError, InstallError
 from bot.measure import session
 from bot.measure.builds import Interpreter, parse_build, same_content
-from bot.measure.machine import find_host
+from bot.measure.machine import Host, find_host
 from bot.measure.pins import default_head, default_reference
 from bot.measure.progress import display
 from bot.measure.schedule import IsOpen
 from bot.measure.shards import shard
 from bot.render.calibration import render_calibration
+from bot.render.listing import render_cases
 from bot.results import CaseResult, Results
 from bot.schema import Side, seconds
 from bot.verdict.calibration import calibrate_cases
 from bot.verdict.judge import judge, judge_case, suite_size
 
 
-def _read(arguments: Namespace) -> tuple[Config, session.Request]:
+def _read_cases(arguments: Namespace) -> tuple[Config, Host, list[Case]]:
     config = load_config(arguments.config)
     config.run.images = arguments.images or config.run.images
     config.run.env |= dict(arguments.env)
@@ -36,6 +37,14 @@ def _read(arguments: Namespace) -> tuple[Config, session.Request]:
     host = find_host(arguments.device or config.run.device)
     suite = config.suite(host.device)
     require_known(arguments.case, [case.name for case in suite])
+    cases = shard(only(arguments.case, suite), *arguments.shard)
+    for case in cases:
+        case.own_function()  # A missing file is reported before anything is installed.
+    return config, host, cases
+
+
+def _read(arguments: Namespace) -> tuple[Config, session.Request]:
+    config, host, cases = _read_cases(arguments)
     # An empty value, as from an unset variable, is an error and never the default.
     named: dict[Side, str | None] = {
         "head": default_head(host) if arguments.head is None else arguments.head,
@@ -46,7 +55,6 @@ def _read(arguments: Namespace) -> tuple[Config, session.Request]:
         del named["reference"]
     builds = {side: parse_build(text) for side, text in named.items() if text is not None}
     cache = Path(arguments.cache or os.environ.get("SPEED_STATS_CACHE") or user_cache_path("speed-stats"))
-    cases = shard(only(arguments.case, suite), *arguments.shard)
     return config, session.Request(builds, cases, config.run, host, cache.absolute())
 
 
@@ -66,6 +74,9 @@ def _measure(request: session.Request, results: Results, is_open: IsOpen, out: P
 
 
 def run(arguments: Namespace) -> int:
+    if arguments.list:
+        print(render_cases(_read_cases(arguments)[2]))
+        return 0
     config, request = _read(arguments)
     results = _begin(request)
     size = suite_size(config, [case.name for case in request.cases])

@@ -1,31 +1,41 @@
 """Adds launches to one case's result, and decides whom a failure is charged to."""
 
+import re
 import time
-from pathlib import Path
 
 from bot.config import Case
+from bot.measure.monitor import Monitor
+from bot.measure.pace import AGAINST_BASE, FOR_FIGURES, Effort, Pace
 from bot.measure.pool import Pool
-from bot.measure.turns import AGAINST_BASE, FOR_FIGURES, Effort, Measured, Pace, take_turns
+from bot.measure.task import Task
+from bot.measure.turns import Measured, take_turns
 from bot.measure.workers import WorkerFailed
 from bot.results import CaseResult
-from bot.schema import Device, Side
+from bot.schema import Side
 from bot.verdict.comparison import MIN_LAUNCHES
 
 LAUNCHES_WITHOUT_BASE = 3
 # Beside a base, a reference that no threshold needs is there for information only.
 LAUNCHES_OF_THE_REFERENCE = 1
+# How many of a case's launches may be dropped because the machine was disturbed.
+MAX_REPEATS = 2
+# How Python and the frameworks say that a function, an argument or a kernel does not exist.
+_UNSUPPORTED = re.compile(
+    r"(AttributeError|ImportError|ModuleNotFoundError|NotImplementedError):"
+    r"|TypeError:.*(unexpected keyword|invalid combination of arguments|positional argument)"
+    r"|.*Cannot find the kernel",
+    re.DOTALL,
+)
 
 
 class CaseRun:
-    def __init__(
-        self, case: Case, result: CaseResult, pool: Pool, device: Device, images: Path | None
-    ) -> None:
+    def __init__(self, case: Case, result: CaseResult, task: Task, pool: Pool, monitor: Monitor) -> None:
         self.case = case
         self.result = result
         self.last_seconds: float | None = None
         self._pool = pool
-        self._device = device
-        self._images = images
+        self._task = task
+        self._monitor = monitor
         self._together = len(pool.sides)
         self._pace: Pace | Effort = AGAINST_BASE if "base" in pool.sides else FOR_FIGURES
 
@@ -65,20 +75,32 @@ class CaseRun:
                 if error.out_of_memory and self._together > 1:
                     self._together -= 1
                 else:
-                    self.result.failures[error.side] = error.failure
+                    self._charge(error)
             else:
                 self._record(parts)
                 return
+
+    def _charge(self, error: WorkerFailed) -> None:
+        """A build lacks something only if it could start, and the case never worked on it."""
+        untried = error.side in self._pool.loaded and not self.result.samples(error.side)
+        lacks = untried and bool(_UNSUPPORTED.match(error.failure.cause))
+        self.result.failures[error.side] = error.failure.model_copy(update={"unsupported": lacks})
 
     def _measure(self, group: list[Side]) -> Measured:
         if self._together < len(self._pool.sides):
             self._pool.close(side for side in self._pool.sides if side not in group)
         workers = self._pool.workers(group, self.case.world_size)
-        measured = take_turns(workers, self.case, self._device, self._images, self._pace)
+        measured = take_turns(workers, self._task, self._pace, self._monitor)
         self._pace = measured.pace
         return measured
 
     def _record(self, parts: list[Measured]) -> None:
+        health = parts[-1].health
+        repeats = sum(earlier.repeated for earlier in self.result.health)
+        health.repeated = self._monitor.worth_repeating and repeats < MAX_REPEATS
+        self.result.health.append(health)
+        if health.repeated:
+            return
         self.result.launches.append(
             {side: samples for part in parts for side, samples in part.samples.items()}
         )

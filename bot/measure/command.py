@@ -20,8 +20,12 @@ _SAME_ON_EVERY_SIDE = {
     "PYTHONUNBUFFERED": "1",
     "PYTHONFAULTHANDLER": "1",
 }
-# Otherwise OneFlow's scheduler spins on a second core beside the one that computes.
-_ON_A_CPU = {"ONEFLOW_VM_COMPUTE_ON_WORKER_THREAD": "0"}
+_ON_A_CPU = {
+    # Otherwise OneFlow's scheduler spins on a second core beside the one that computes.
+    "ONEFLOW_VM_COMPUTE_ON_WORKER_THREAD": "0",
+    # With small pages, where they happen to lie in the caches makes each process a little fast or slow.
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
+}
 
 
 def worker_command(environment: Environment, world_size: int, port: int) -> list[str]:

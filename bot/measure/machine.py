@@ -1,16 +1,36 @@
-"""Finds the GPUs and reads their memory, through NVML."""
+"""Finds the GPUs and reads their memory and state, through NVML."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import pynvml
 
+from bot.config import Case
 from bot.errors import BotError, InputError
+from bot.health import Throttle
 from bot.results import Machine
 from bot.schema import Device
 
 _NO_GPU = (pynvml.NVML_ERROR_LIBRARY_NOT_FOUND, pynvml.NVML_ERROR_DRIVER_NOT_LOADED)
+_THROTTLES: dict[Throttle, int] = {
+    "power cap": pynvml.nvmlClocksThrottleReasonSwPowerCap,
+    "heat": pynvml.nvmlClocksThrottleReasonSwThermalSlowdown
+    | pynvml.nvmlClocksThrottleReasonHwThermalSlowdown,
+    "hardware": pynvml.nvmlClocksThrottleReasonHwSlowdown
+    | pynvml.nvmlClocksThrottleReasonHwPowerBrakeSlowdown,
+}
+
+
+@dataclass(frozen=True)
+class GpuState:
+    """None is what this card or driver does not tell."""
+
+    mhz: int | None
+    celsius: int | None
+    throttled: list[Throttle]
+    pids: set[int] | None
 
 
 @dataclass(frozen=True)
@@ -22,8 +42,23 @@ class Gpu:
 
     def used_bytes(self) -> int | None:
         """For the whole device: in a container NVML cannot attribute memory to our processes."""
+        memory = self._ask(pynvml.nvmlDeviceGetMemoryInfo)
+        return None if memory is None else int(memory.used)
+
+    def state(self) -> GpuState:
+        # The older name, which drivers before 535 have too.
+        reasons = self._ask(pynvml.nvmlDeviceGetCurrentClocksThrottleReasons) or 0
+        processes = self._ask(pynvml.nvmlDeviceGetComputeRunningProcesses)
+        return GpuState(
+            self._ask(pynvml.nvmlDeviceGetClockInfo, pynvml.NVML_CLOCK_SM),
+            self._ask(pynvml.nvmlDeviceGetTemperature, pynvml.NVML_TEMPERATURE_GPU),
+            [name for name, bits in _THROTTLES.items() if reasons & bits],
+            None if processes is None else {process.pid for process in processes},
+        )
+
+    def _ask(self, question: Callable[..., Any], *arguments: int) -> Any:
         try:
-            return int(pynvml.nvmlDeviceGetMemoryInfo(self.handle).used)
+            return question(self.handle, *arguments)
         except pynvml.NVMLError:
             return None
 
@@ -37,6 +72,9 @@ class Host:
     @property
     def device(self) -> Device:
         return "cuda" if self.gpus else "cpu"
+
+    def gpus_for(self, cases: list[Case]) -> list[Gpu]:
+        return self.gpus[: max((case.world_size for case in cases), default=1)]
 
     def describe(self) -> Machine:
         name = self.gpus[0].name if self.gpus else None

@@ -50,6 +50,9 @@ class Pool:
             raise
         return {side: self._workers[side] for side in sides}
 
+    def ranks_alive(self) -> int:
+        return sum(worker.world_size for worker in self._workers.values())
+
     def close(self, sides: Iterable[Side]) -> None:
         with ExitStack() as stack:
             for side in list(sides):

@@ -1,5 +1,6 @@
 """Runs launches until every case is settled or the budget is spent, and saves the results after each case."""
 
+import itertools
 import time
 from collections.abc import Callable
 from statistics import fmean
@@ -24,12 +25,14 @@ def run_launches(
     deadline = time.monotonic() + settings.budget
 
     def wanted(run: CaseRun) -> bool:
+        if len(run.result.launches) >= settings.max_launches:
+            return False
         affordable = time.monotonic() + (run.last_seconds or 0) <= deadline
         return run.launches_owed > 0 or (run.runnable and affordable and is_open(run.case, run.result))
 
     # Cases of one world size share their workers.
     runs = sorted(runs, key=lambda run: run.case.world_size)
-    for launch in range(1, settings.max_launches + 1):
+    for launch in itertools.count(1):
         launched = []
         try:
             for run in filter(wanted, runs):

@@ -9,16 +9,20 @@ from pathlib import Path
 
 from bot.config import Case, Run
 from bot.errors import InstallError
+from bot.measure import gpu_lock
 from bot.measure.builds import Build
 from bot.measure.cases import CaseRun
 from bot.measure.environments import Environment, Environments
 from bot.measure.images import image_folder
 from bot.measure.machine import Host
+from bot.measure.monitor import Monitor
 from bot.measure.pool import Pool
 from bot.measure.progress import Display
 from bot.measure.schedule import IsOpen, run_launches
+from bot.measure.task import task_of
 from bot.results import FORMAT, CaseResult, Failure, Results
 from bot.schema import Side
+from bot.workloads import LOADER
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,7 @@ def prepare(request: Request, display: Display) -> Iterator[Prepared]:
     prepared = Prepared()
     environments = Environments(request.cache, request.settings)
     with ExitStack() as stack:
-        if any(case.workload == "swin_dataloader" for case in request.cases):
+        if any(case.workload == LOADER for case in request.cases):
             prepared.images = stack.enter_context(image_folder(request.settings.images, request.cache))
         for side, build in request.builds.items():
             display.working_on(f"Preparing the environment of {side}")
@@ -77,13 +81,17 @@ def measure(request: Request, results: Results, is_open: IsOpen, out: Path, disp
     results.save(out)
     if results.finished:
         return
-    with prepare(request, display) as prepared:
+    host = request.host
+    gpus = host.gpus_for(request.cases)
+    with prepare(request, display) as prepared, gpu_lock.holding(gpus, display.say):
         start = time.monotonic()
-        host = request.host
-        pool = Pool(prepared.environments, host.gpus, request.settings)
+        pool = Pool(prepared.environments, gpus, request.settings)
+        monitor = Monitor(gpus, pool.ranks_alive)
         results.missing, results.sides = prepared.missing, pool.loaded
-        cases = zip(request.cases, results.cases, strict=True)
-        runs = [CaseRun(case, result, pool, host.device, prepared.images) for case, result in cases]
+        runs = [
+            CaseRun(case, result, task_of(case, host.device, prepared.images), pool, monitor)
+            for case, result in zip(request.cases, results.cases, strict=True)
+        ]
 
         def save() -> None:
             results.seconds = round(time.monotonic() - start, 1)

@@ -3,6 +3,7 @@
 import math
 
 from bot.config import Case
+from bot.workloads import LOADER, is_own
 
 # Estimates of the seconds that one launch of one side takes. Only their proportions matter.
 _SET_UP = 1.5
@@ -11,11 +12,11 @@ _PER_LOADED_IMAGE = 0.006
 
 
 def cost(case: Case) -> float:
-    if case.workload == "swin_dataloader":
+    if case.workload == LOADER:
         return _SET_UP + _PER_LOADED_IMAGE * int(
             case.params["batch_size"] * max(case.params["num_workers"], 1)
         )
-    values = int(math.prod(case.params["input_shape"]))
+    values = 0 if is_own(case.workload) else int(math.prod(case.params["input_shape"]))
     return (_SET_UP + _PER_MILLION_INPUT_VALUES * values / 1e6) * (1.5 if case.world_size > 1 else 1)
 
 

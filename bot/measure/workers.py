@@ -81,7 +81,7 @@ class Worker:
         deadline = time.monotonic() + self._timeout
         while len(self._ranks) < self.world_size:
             self._accept(deadline)
-        self._send({"do": "load"})
+        self.tell("load")
 
     def finish_loading(self) -> Loaded:
         replies = self._replies()
@@ -94,8 +94,16 @@ class Worker:
     def ask(self, do: str, **arguments: Any) -> list[Reply]:
         """Send a request to every rank and return their replies, in order of rank."""
         with self.gpu_memory.turn():
-            self._send({"do": do, **arguments})
-            replies = self._replies()
+            self.tell(do, **arguments)
+            return self.answers()
+
+    def tell(self, do: str, **arguments: Any) -> None:
+        for rank in self._ranks:
+            with suppress(OSError):  # A dead rank shows when its reply is read.
+                rank.sendall(json.dumps({"do": do, **arguments}).encode() + b"\n")
+
+    def answers(self) -> list[Reply]:
+        replies = self._replies()
         return [replies[rank] for rank in self._ranks]
 
     def fail(self, cause: str, output: str | None = None) -> NoReturn:
@@ -110,11 +118,6 @@ class Worker:
     def _output(self) -> str:
         self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - (1 << 16)))
         return self._log.read().decode(errors="replace")
-
-    def _send(self, request: dict[str, Any]) -> None:
-        for rank in self._ranks:
-            with suppress(OSError):  # A dead rank shows when its reply is read.
-                rank.sendall(json.dumps(request).encode() + b"\n")
 
     def _replies(self) -> dict[socket.socket, Reply]:
         deadline = time.monotonic() + self._timeout

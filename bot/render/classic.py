@@ -5,6 +5,7 @@ from bot.schema import Side
 from bot.text import one_line
 from bot.verdict.figures import printed
 from bot.verdict.outcome import CaseOutcome, Timing, Verdict
+from bot.workloads import LOADER
 
 MARKS: dict[Verdict | None, str] = {"pass": "✔️ ", "fail": "❌ ", "unsure": "⚠️ ", None: ""}
 _TITLES = {"oneflow": "OneFlow", "torch": "PyTorch"}
@@ -37,7 +38,7 @@ def _paragraph(case: CaseOutcome, titles: dict[Side, str]) -> str:
 
 
 def _is_loader(result: CaseResult) -> bool:
-    return result.workload == "swin_dataloader"
+    return result.workload == LOADER
 
 
 def _step(result: CaseResult, timing: Timing) -> str:

@@ -22,6 +22,7 @@ _ICONS: dict[CaseVerdict, str] = {
     "skipped": "",
     "pass": "✔️ ",
     "measured": "",
+    "new": "",
 }
 
 
@@ -95,12 +96,16 @@ def summary(outcome: Outcome) -> str:
         text = "❌ some results cannot be read" if outcome.unreadable else "❌ the run was cut off"
     elif doubts := sum(case.in_doubt for case in cases):
         text = f"⚠️ unsure about {doubts} {of_all}"
+    elif counts["new"]:
+        text = "figures only: nothing could have failed on speed"
     else:
         text = "figures only: with no base and no threshold, nothing could have failed on speed"
     if outcome.verdict == "pass" and counts["measured"]:
         text += f", {counts['measured']} with nothing to check"
     if faster := sum(bool(case.change and case.change.faster) for case in cases):
         text += f", {faster} faster than base"
+    if counts["new"]:
+        text += f", {counts['new']} new"
     if counts["skipped"]:
         text += f", {counts['skipped']} skipped"
     if outcome.blocks and outcome.whole and outcome.verdict == "unsure":

@@ -35,6 +35,7 @@ def _check_time(outcome: CaseOutcome, tolerance: float, size: int) -> Verdict:
     if not launches:
         outcome.notes.append("Head and base share no launch.")
         return "unsure"
+    outcome.tolerance = tolerance
     change = outcome.change = compare(launches, tolerance, size)
     if len(launches) < MIN_LAUNCHES:
         outcome.notes.append(f"Nothing is settled against base before {MIN_LAUNCHES} launches.")

@@ -6,9 +6,11 @@ from bot.config import Case, Config, builtin_suite
 from bot.errors import InputError
 from bot.results import CaseResult, Results
 from bot.schema import SIDES
+from bot.verdict.disturbance import blame
+from bot.verdict.losses import loss_note
 from bot.verdict.outcome import CaseOutcome, CaseVerdict, Outcome
 from bot.verdict.thresholds import add_figures, check_thresholds
-from bot.workloads import WORKLOADS
+from bot.workloads import LOADER, params_of
 
 
 def judge(
@@ -63,17 +65,29 @@ def judge_case(
         from bot.verdict.against_base import check_against_base  # NumPy and SciPy are slow to import.
 
         verdicts += check_against_base(outcome, case, config.gate, size)
+    new = _is_new(result)
     for side in SIDES[1:]:
         if side in outcome.failures:
-            verdicts.append("unsure")
+            if not (new and outcome.failures[side].unsupported):
+                verdicts.append("unsure")
         elif side in source.sides and side not in outcome.timings:
             outcome.notes.append(f"The {side} has no timings.")
             verdicts.append("unsure")
+    if new:
+        outcome.notes.append("This case is new: base lacks something that it uses.")
+    unchecked: CaseVerdict = "new" if new else "measured"
     outcome.verdict = next(
-        (verdict for verdict in ("fail", "unsure", "pass") if verdict in verdicts), "measured"
+        (verdict for verdict in ("fail", "unsure", "pass") if verdict in verdicts), unchecked
     )
     outcome.open &= outcome.verdict == "unsure"
+    outcome.notes += filter(None, [blame(result.health) if outcome.open else None, loss_note(result)])
     return outcome
+
+
+def _is_new(result: CaseResult) -> bool:
+    """Every build can run the built-in suite, so a base that cannot is broken."""
+    base = result.failures.get("base")
+    return bool(base and base.unsupported) and result.workload not in ("resnet50", LOADER)
 
 
 def _without_figures(outcome: CaseOutcome, source: Results, case: Case | None) -> CaseVerdict | None:
@@ -97,5 +111,5 @@ def _without_figures(outcome: CaseOutcome, source: Results, case: Case | None) -
 
 
 def _same_work(result: CaseResult, case: Case) -> bool:
-    defaults = {name: field.default for name, field in WORKLOADS[case.workload].model_fields.items()}
+    defaults = {name: field.default for name, field in params_of(case.workload).model_fields.items()}
     return result.workload == case.workload and defaults | result.params == case.params

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from bot.verdict.comparison import Comparison
 
 Verdict = Literal["pass", "fail", "unsure"]
-CaseVerdict = Literal["pass", "fail", "unsure", "error", "measured", "skipped"]
+CaseVerdict = Literal["pass", "fail", "unsure", "error", "measured", "new", "skipped"]
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,29 @@ class Timing:
     milliseconds: Decimal
     total_seconds: float
     steps: int
+
+
+@dataclass(frozen=True)
+class Place:
+    """Seconds a step on each side, and the part of the whole slowdown that the difference makes up."""
+
+    kind: Literal["phase", "layer", "operator", "function"]
+    name: str
+    base: float
+    head: float
+    share: float
+
+
+@dataclass(frozen=True)
+class Attribution:
+    """Where the time went. A place's name comes from the pull request."""
+
+    # Forward, backward and so on, in the order of a step, whether they grew or not.
+    phases: list[Place]
+    # The few that grew beyond noise, the likeliest cause first.
+    places: list[Place]
+    # Head was slower in the profile too, but no place stands out.
+    spread: bool
 
 
 @dataclass
@@ -31,6 +54,8 @@ class CaseOutcome:
     timings: dict[Side, Timing] = field(default_factory=dict)
     relative_speed: Decimal | None = None
     change: "Comparison | None" = None
+    tolerance: float | None = None
+    attribution: Attribution | None = None
     time_mark: Verdict | None = None
     speed_mark: Verdict | None = None
     # Whether more launches could remove a doubt.

@@ -9,6 +9,7 @@ from bot.results import CaseResult
 from bot.schema import SIDES, Side
 from bot.verdict.figures import exact, printed
 from bot.verdict.outcome import CaseOutcome, Timing, Verdict
+from bot.workloads import LOADER
 
 # One-sided chance of a failure for a case that sits exactly on its threshold.
 ALPHA = 0.005
@@ -19,7 +20,7 @@ WIDE_MISS = math.log(1.3)
 def add_figures(outcome: CaseOutcome, case: Case | None) -> None:
     result = outcome.result
     # The classic lines give a loader's time to the millisecond and its relative speed to three places.
-    time_places, speed_places = (0, 3) if result.workload == "swin_dataloader" else (1, 2)
+    time_places, speed_places = (0, 3) if result.workload == LOADER else (1, 2)
     max_time = case.max_time * 1000 if case and case.max_time else None
     means = {}
     for side in SIDES:

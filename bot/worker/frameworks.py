@@ -4,11 +4,16 @@ from __future__ import annotations
 
 import os
 import platform
+import random
 import socket
 import time
 from abc import ABC, abstractmethod
 from importlib import import_module
 from typing import Any
+
+import numpy as np
+
+from .weights import seed_weights
 
 
 class Framework(ABC):
@@ -19,6 +24,8 @@ class Framework(ABC):
     augmentation_name: str
 
     def __init__(self) -> None:
+        # Read first, as importing OneFlow rewrites the launcher's variables.
+        self.world_size = int(os.environ.get("WORLD_SIZE", "1"))
         self.lib: Any = import_module(self.name)
         self.vision: Any = import_module(self.vision_name)
         self.device = "cpu"
@@ -62,6 +69,17 @@ class Framework(ABC):
 
     def tensor(self, array: Any) -> Any:
         return self.lib.tensor(array).to(self.device)
+
+    def model(self, module: Any) -> Any:
+        """The module with the same weights on every side, on the device, and under DDP if there are ranks."""
+        seed_weights(self.lib, module)
+        module = module.to(self.device)
+        return self.parallel(module) if self.world_size > 1 else module
+
+    def seed(self, seed: int) -> None:
+        random.seed(seed)
+        np.random.seed(seed)
+        self.lib.manual_seed(seed)
 
     def create_transform(self, **options: Any) -> Any:
         return import_module(self.augmentation_name).create_transform(**options)

@@ -14,7 +14,6 @@ from dataclasses import asdict
 from typing import Any
 
 from . import memory
-from .frameworks import FRAMEWORKS
 from .messages import TOKEN_VARIABLE, Reply
 from .step import take_samples
 
@@ -26,20 +25,22 @@ class _Worker:
         self.framework_name = framework_name
 
     def load(self) -> Reply:
+        from .frameworks import FRAMEWORKS  # It needs NumPy, whose absence must become a reply.
+
+        _keep_to_own_cores()
         self.framework = FRAMEWORKS[self.framework_name]()
         return Reply(loaded=self.framework.describe(), rank=self.framework.rank)
 
     def prepare(self, workload: str, params: dict[str, Any], device: str) -> Reply:
-        from . import resnet50, swin_dataloader  # They need NumPy, whose absence must become a reply.
+        from .workloads import make_step
 
         self.framework.use(device)
-        build = {"resnet50": resnet50.build, "swin_dataloader": swin_dataloader.build}[workload]
-        self.step = build(self.framework, params)
+        self.step = make_step(self.framework, workload, params)
         self.framework.wait()
         return Reply(steps_per_sample=self.step.per_sample)
 
-    def time(self, count: int) -> Reply:
-        return take_samples(self.step, self.framework.wait, count)
+    def time(self, count: int, repeat: int = 1) -> Reply:
+        return take_samples(self.step, self.framework.wait, count, repeat)
 
     def release(self) -> Reply:
         reply = Reply(resident_bytes=memory.peak_bytes())
@@ -48,6 +49,14 @@ class _Worker:
         self.framework.free_cached_memory()
         memory.reset_peak()
         return reply
+
+
+def _keep_to_own_cores() -> None:
+    """Ranks that compute on the CPUs divide them, since chasing each other from core to core is noisy."""
+    ranks, cores = int(os.environ.get("WORLD_SIZE", "1")), sorted(os.sched_getaffinity(0))
+    if 1 < ranks <= len(cores) and not os.environ.get("CUDA_VISIBLE_DEVICES"):
+        rank, each = int(os.environ["LOCAL_RANK"]), len(cores) // ranks
+        os.sched_setaffinity(0, cores[rank * each : (rank + 1) * each])
 
 
 def _signal_children(number: int) -> None:

@@ -23,25 +23,32 @@ class Step:
     progress: Callable[[], float] | None = None
 
 
-def take_samples(step: Step, wait: Callable[[], None], count: int) -> Reply:
-    run, steps, clock = step.run, range(step.per_sample), time.perf_counter
+def take_samples(step: Step, wait: Callable[[], None], count: int, repeat: int = 1) -> Reply:
+    """A step too short to time is done `repeat` times for each wait and each reading of the clock."""
+    run, steps, clock = step.run, range(step.per_sample * repeat), time.perf_counter
     seconds = []
-    loss = None
+    returned = None
     cpu_start = time.process_time()
     for _ in range(count):
         before = step.progress() if step.progress else 0.0
         done = 0.0
         start = clock()
-        while done < step.per_sample / 2:  # Steps that only empty the pipeline say too little.
+        while done < len(steps) / 2:  # Steps that only empty the pipeline say too little.
             for _ in steps:
-                loss = run()
-                wait()
+                returned = run()
+            wait()
             end = clock()
-            done = step.progress() - before if step.progress else step.per_sample
+            done = step.progress() - before if step.progress else len(steps)
         seconds.append((end - start) / done)
-    reply = Reply(seconds=seconds, cpu_seconds=time.process_time() - cpu_start)
-    if loss is not None:
-        reply.loss = float(loss.item())
-        if not math.isfinite(reply.loss):
-            raise FloatingPointError(f"the loss is {reply.loss}, so the timings mean nothing")
-    return reply
+    return Reply(seconds=seconds, cpu_seconds=time.process_time() - cpu_start, loss=_loss(returned))
+
+
+def _loss(returned: Any) -> float | None:
+    """A float, or a tensor of one element. A step may return anything else, which is not looked at."""
+    if hasattr(returned, "numel") and returned.numel() == 1:
+        returned = returned.item()
+    if not isinstance(returned, float):
+        return None
+    if not math.isfinite(returned):
+        raise FloatingPointError(f"the loss is {returned}, so the timings mean nothing")
+    return float(returned)

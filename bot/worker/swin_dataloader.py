@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import multiprocessing
-import random
 from typing import Any, Iterator
 
 import numpy as np
@@ -48,11 +47,8 @@ def build(framework: Framework, params: dict[str, Any]) -> Step:
     def seed(worker: int) -> None:
         nonlocal own
         own = worker
-        random.seed(worker)
-        np.random.seed(worker)
-        framework.lib.manual_seed(worker)
+        framework.seed(worker)
 
-    seed(0)
     dataset = framework.vision.datasets.ImageFolder(params["images"], transform=transform_and_count)
     batches = iter(
         framework.lib.utils.data.DataLoader(

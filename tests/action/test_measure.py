@@ -183,7 +183,7 @@ def test_the_container_gets_the_gpus_that_the_runner_sees(measure, monkeypatch):
     docker.write_text('#!/bin/sh\necho "$@" >>calls; echo id')
     docker.chmod(0o755)
     monkeypatch.setenv("PATH", str(docker.parent))
-    config(case_table())
+    config(case_table(params=", world_size = 2"))
     measure(head=wheel(), image="ready")
     created = [line for line in Path("calls").read_text().splitlines() if line.startswith("create")]
     assert len(created) == 2

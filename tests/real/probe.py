@@ -6,9 +6,9 @@ import sys
 
 sys.path.insert(0, sys.argv[1])
 
-from bot.worker import resnet50, swin_dataloader
+from bot.worker import classifier, swin_dataloader
 from bot.worker.frameworks import FRAMEWORKS
-from bot.worker.step import take_samples
+from bot.worker.step import Step, take_samples
 
 framework = FRAMEWORKS[sys.argv[2]]()
 seen = {}
@@ -26,7 +26,7 @@ def weights():
 
 
 def observe(backward):
-    step = resnet50.build(framework, {"input_shape": [4, 3, 64, 64], "world_size": 1, "backward": backward})
+    step = Step(classifier.build(framework, {"input_shape": [4, 3, 64, 64], "backward": backward}))
     before = weights()
     first = take_samples(step, framework.wait, 1)
     after = weights()

@@ -9,15 +9,15 @@ PARAMS = {"input_shape": [2, 3, 64, 64], "world_size": 1, "backward": True}
 @cache
 def prepared(name: str) -> Callable[[], None]:
     """Imports late, so that a tool's managing process does not pay for a framework."""
+    from bot.worker.classifier import build
     from bot.worker.frameworks import FRAMEWORKS
-    from bot.worker.resnet50 import build
 
     framework = FRAMEWORKS[name]()
     step = build(framework, PARAMS)
     framework.wait()
 
     def run() -> None:
-        step.run()
+        step()
         framework.wait()
 
     return run

@@ -1,25 +1,23 @@
-"""A ResNet-50 training step, or its forward pass alone."""
+"""A training step of an image classifier, or its forward pass alone."""
 
 from __future__ import annotations
 
-import zlib
-from typing import Any
+from typing import Any, Callable
 
 import numpy as np
 
 from .frameworks import Framework
-from .step import Step
 
 CLASSES = 1000
 # With hard labels one fixed batch is learnt in a step, and the gradients shrink to slow denormals.
 LABEL_SMOOTHING = 0.1
+# Without their auxiliary heads these return one tensor, like the rest.
+_OPTIONS = {name: {"aux_logits": False, "init_weights": False} for name in ("googlenet", "inception_v3")}
 
 
-def build(framework: Framework, params: dict[str, Any]) -> Step:
+def build(framework: Framework, params: dict[str, Any], name: str = "resnet50") -> Callable[[], Any]:
     lib = framework.lib
-    model = _seeded(framework, _uninitialised(framework)).to(framework.device)
-    if params["world_size"] > 1:
-        model = framework.parallel(model)
+    model = framework.model(_uninitialised(framework, name))
 
     shape = params["input_shape"]
     random = np.random.RandomState(framework.rank)
@@ -36,7 +34,7 @@ def build(framework: Framework, params: dict[str, Any]) -> Step:
             return cross_entropy()
 
     if not params["backward"]:
-        return Step(forward)
+        return forward
 
     optimizer = lib.optim.SGD(model.parameters(), lr=0.01, momentum=0.9)
 
@@ -47,29 +45,15 @@ def build(framework: Framework, params: dict[str, Any]) -> Step:
         optimizer.step()
         return loss
 
-    return Step(train)
+    return train
 
 
-def _uninitialised(framework: Framework) -> Any:
+def _uninitialised(framework: Framework, name: str) -> Any:
     """Drawing weights only to replace them would be most of OneFlow's set-up time."""
     init = framework.lib.nn.init
     real = init.kaiming_normal_, init.kaiming_uniform_
     init.kaiming_normal_ = init.kaiming_uniform_ = lambda tensor, *_, **__: tensor
     try:
-        return framework.vision.models.resnet50()
+        return getattr(framework.vision.models, name)(**_OPTIONS.get(name, {}))
     finally:
         init.kaiming_normal_, init.kaiming_uniform_ = real
-
-
-def _seeded(framework: Framework, model: Any) -> Any:
-    """Give each parameter values that depend on its name and shape alone."""
-    with framework.lib.no_grad():
-        for name, parameter in model.named_parameters():
-            shape = tuple(parameter.shape)
-            if len(shape) > 1:
-                uniform = np.random.default_rng(zlib.crc32(name.encode())).random(shape, np.float32)
-                values = (uniform - np.float32(0.5)) * np.float32(2 * (6 / uniform[0].size) ** 0.5)
-            else:
-                values = np.full(shape, name.endswith("weight"), np.float32)
-            parameter.copy_(framework.lib.from_numpy(values))
-    return model
