@@ -1,0 +1,1 @@
+"""The default branch's results over time: the store, the series and where they changed."""
