@@ -40,6 +40,10 @@ def show(outcome: Outcome, config: Config, form: str | None) -> int:
         from bot.render.data import render_json
 
         print(render_json(outcome))
+    elif form == "html":
+        from bot.render.html import render_html
+
+        print(render_html(outcome))
     elif form == "table" or (form is None and sys.stdout.isatty()):
         from rich.console import Console
 

@@ -1,0 +1,108 @@
+"""What the HTML report shows of the cases: their changes, profiles and samples."""
+
+from dataclasses import dataclass
+from statistics import median
+
+from bot.render.page import Chart
+from bot.results import CaseResult
+from bot.schema import SIDES
+from bot.text import one_line
+from bot.verdict.figures import percent, printed
+from bot.verdict.outcome import Attribution, CaseOutcome, CaseVerdict, Place
+
+# A longer list of changes is split, so that a browser draws only the part in sight.
+CASES_A_CHART = 25
+
+
+@dataclass(frozen=True)
+class Figures:
+    """A chart, and its numbers as a table."""
+
+    chart: Chart
+    headings: list[str]
+    rows: list[list[str]]
+
+
+@dataclass(frozen=True)
+class Detail:
+    name: str
+    verdict: CaseVerdict
+    failed: bool
+    work: str
+    attribution: Attribution | None
+    profile: Figures | None
+    samples: Figures | None
+
+
+def change_charts(cases: list[CaseOutcome]) -> list[Chart]:
+    changes = [
+        {
+            "name": one_line(case.name),
+            # The comparison's own: a case can also fail on a threshold, which this chart does not show.
+            "verdict": case.change.verdict,
+            "estimate": case.change.estimate,
+            "low": case.change.low,
+            "high": case.change.high,
+            "tolerance": case.tolerance,
+        }
+        for case in cases
+        if case.change
+    ]
+    parts = [changes[start : start + CASES_A_CHART] for start in range(0, len(changes), CASES_A_CHART)]
+    return [Chart("changes", 110 + 28 * len(part), {"cases": part}) for part in parts]
+
+
+def detail(case: CaseOutcome) -> Detail:
+    result = case.result
+    work = ", ".join([result.workload, *(f"{key} = {value}" for key, value in result.params.items())])
+    profile = _profile(case.attribution) if case.attribution else None
+    return Detail(case.name, case.verdict, case.failed, work, case.attribution, profile, _samples(result))
+
+
+def _profile(attribution: Attribution) -> Figures | None:
+    # A phase that is itself the cause is in both lists.
+    places = list(dict.fromkeys([*attribution.places, *attribution.phases]))
+    if not places:
+        return None
+    bars = [
+        {
+            "name": one_line(place.name),
+            "kind": place.kind,
+            "added": (place.head - place.base) * 1000,
+            "cause": place in attribution.places,
+        }
+        for place in places
+    ]
+    return Figures(
+        Chart("profile", 110 + 28 * len(bars), {"places": bars}),
+        ["Place", "Kind", "Base", "Head", "Share of the slowdown"],
+        list(map(_place, places)),
+    )
+
+
+def _place(place: Place) -> list[str]:
+    return [place.name, place.kind, _time(place.base), _time(place.head), f"{place.share:z.0%}"]
+
+
+def _samples(result: CaseResult) -> Figures | None:
+    sides = [side for side in SIDES if result.samples(side)]
+    if not sides:
+        return None
+    milliseconds = {
+        side: [[float(f"{each * 1000:.5g}") for each in launch.get(side, [])] for launch in result.launches]
+        for side in sides
+    }
+    rows = []
+    for number, launch in enumerate(result.launches, 1):
+        middle = {side: median(samples) for side, samples in launch.items()}
+        row = [str(number), *(_time(middle[side]) if side in middle else "" for side in sides)]
+        if "base" in sides:
+            paired = "head" in middle and "base" in middle
+            row.append(percent(middle["head"] / middle["base"] - 1) if paired else "")
+        rows.append(row)
+    headings = ["Launch", *map(str.capitalize, sides), *["Change"] * ("base" in sides)]
+    return Figures(Chart("samples", 300, {"sides": milliseconds}), headings, rows)
+
+
+def _time(seconds: float) -> str:
+    return f"{printed(seconds * 1000, 1):f}ms"
