@@ -1,0 +1,26 @@
+"""The report as github-action-benchmark's `customSmallerIsBetter` JSON."""
+
+import json
+from statistics import fmean, stdev
+
+from bot.verdict.outcome import CaseOutcome, Outcome
+
+
+def render_benchmark(outcome: Outcome) -> str:
+    """Head's mean time a step. A case that was not timed to the end is left out: no number stands for that."""
+    timed = [case for case in outcome.cases if "head" in case.timings and case.verdict != "error"]
+    # The same JSON, spelt so that an Actions runner finds no command in it.
+    return json.dumps(list(map(_entry, timed)), indent=2).replace("##[", "##\\u005b")
+
+
+def _entry(case: CaseOutcome) -> dict[str, str | float]:
+    """The range is the standard deviation of the launches, or of the samples if there is only one launch."""
+    timing, launches = case.timings["head"], case.result.samples("head")
+    values = list(map(fmean, launches)) if len(launches) > 1 else launches[0]
+    spread = stdev(values) if len(values) > 1 else 0
+    return {
+        "name": case.name,
+        "value": float(f"{timing.total_seconds / timing.steps * 1000:.6g}"),
+        "unit": "ms",
+        "range": f"± {float(f'{spread * 1000:.3g}'):g}",
+    }
