@@ -1,12 +1,13 @@
 """The inputs that each of the action's commands takes, and their defaults."""
 
 import json
-import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
+from bot.cli import patterns
 from bot.errors import InputError
 from bot.schema import Model, describe, seconds
 
@@ -15,21 +16,17 @@ def _lines(text: str) -> list[str]:
     return [line.strip() for line in text.splitlines() if line.strip()]
 
 
-def _like(pattern: str, example: str) -> AfterValidator:
-    def check(text: str) -> str:
-        if not re.fullmatch(pattern, text):
-            raise ValueError(f"write it like {example}")
+def _passes(check: Callable[[str], object]) -> AfterValidator:
+    """The text stays as it is, for the command line to read."""
+
+    def keep(text: str) -> str:
+        check(text)
         return text
 
-    return AfterValidator(check)
+    return AfterValidator(keep)
 
 
-def _duration(text: str) -> str:
-    seconds(text)
-    return text
-
-
-Commit = Annotated[str, _like(r"[0-9a-f]{40,64}", "a full commit SHA")]
+Commit = Annotated[str, _passes(patterns.commit)]
 Number = Annotated[int, Field(gt=0)]
 
 
@@ -44,7 +41,7 @@ class Inputs(Model):
 
 
 class OfSuite(Inputs):
-    suite: Annotated[str, _like(r"(?a)\w+([ -]\w+)*", "a100 or gtx-1080")] | None = None
+    suite: Annotated[str, _passes(patterns.suite)] | None = None
 
 
 class Resolve(OfSuite):
@@ -62,23 +59,16 @@ class Measure(OfSuite):
     base_artifact: str | None = None
     base_commit: Commit | None = None
     reference: str | None = None
-    shard: Annotated[str, _like(r"[1-9][0-9]*/[1-9][0-9]*", "2/4")] = "1/1"
-    budget: Annotated[str, AfterValidator(_duration)] | None = None
+    shard: Annotated[str, _passes(patterns.shard)] = "1/1"
+    budget: Annotated[str, _passes(seconds)] | None = None
     container: bool = True
     image: str | None = None
     index_url: str | None = None
-    env: Annotated[list[Annotated[str, _like(r"\w+=.*", "NAME=VALUE")]], BeforeValidator(_lines)] = []
+    env: Annotated[list[Annotated[str, _passes(patterns.variable)]], BeforeValidator(_lines)] = []
     mounts: Annotated[list[str], BeforeValidator(_lines)] = []
-
-    @property
-    def part(self) -> tuple[int, int]:
-        index, count = self.shard.split("/")
-        return int(index), int(count)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if self.part[0] > self.part[1]:
-            raise ValueError(f"there is no shard {self.shard}; they count from 1/N to N/N")
         if bool(self.head) == bool(self.head_artifact):
             raise ValueError("set either head or head-artifact")
         if self.base and self.base_artifact:

@@ -10,6 +10,7 @@ from bot.action.container import Container, container
 from bot.action.direct import Direct
 from bot.action.inputs import Measure
 from bot.action.sides import Sides, fetch_sides
+from bot.cli import patterns
 from bot.config import DEFAULT_PATH, Case, Config, load_config
 from bot.errors import BotError
 from bot.github.artifacts import results_name
@@ -29,7 +30,7 @@ def measure(inputs: Measure) -> int:
     """0 if head was measured, whatever the verdict: acting on that is for `publish`."""
     config = load_config(inputs.config)
     host = find_host(config.run.device)
-    cases = shard(config.suite(host.device), *inputs.part)
+    cases = shard(config.suite(host.device), *patterns.shard(inputs.shard))
     folder = Path(tempfile.mkdtemp(prefix="speed-stats-", dir=variable("RUNNER_TEMP")))
     untrusted, out = folder / "untrusted.json", folder / "speed-stats.json"
     results = begin(cases, host)

@@ -3,7 +3,6 @@
 import csv
 import io
 import os
-import re
 from pathlib import Path
 
 from bot.errors import InputError
@@ -22,7 +21,7 @@ def of_build(text: str) -> list[str]:
     build = parse_build(text)
     if isinstance(build, Wheel):
         return [bind(build.path, build.path)]
-    if isinstance(build, Release) and re.fullmatch(r"\w+==[\w.+!-]+", build.requirement):
+    if isinstance(build, Release) and build.exact:
         return []
     raise InputError(
         f"{text!r} cannot be measured in the container, which has no network and none of the runner's "

@@ -1,6 +1,7 @@
 """The command line. A command is imported only when it runs, so that `--help` is quick."""
 
 import sys
+from collections.abc import Callable
 from pkgutil import resolve_name
 
 from bot.cli.arguments import build_parser
@@ -11,9 +12,14 @@ from bot.signals import Stopped, stoppable
 
 def main(argv: list[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
+    return exit_code(lambda: int(resolve_name(f"bot.cli.{arguments.handler}")(arguments)))
+
+
+def exit_code(command: Callable[[], int]) -> int:
+    """Run a command, and turn an error or a signal into a message."""
     try:
         with stoppable():
-            return int(resolve_name(f"bot.cli.{arguments.handler}")(arguments))
+            return command()
     except (BotError, OSError) as error:
         annotate("error", str(error))
         return 2

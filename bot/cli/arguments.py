@@ -1,8 +1,10 @@
 """Every command and option."""
 
 import argparse
-import re
+from collections.abc import Callable
 from pathlib import Path
+
+from bot.cli import patterns
 
 _BUILDS = (
     "A BUILD is a wheel (path, glob or folder), a requirement such as oneflow==0.9.0, "
@@ -121,32 +123,20 @@ def _add_case(parser: argparse.ArgumentParser) -> None:
 def _add_format(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--format",
-        choices=["table", "markdown", "json", "html"],
+        choices=["table", "markdown", "json", "html", "benchmark"],
         help="default: table on a terminal, else markdown",
     )
 
 
-def _match(pattern: str, text: str, wanted: str) -> re.Match[str]:
-    if match := re.fullmatch(pattern, text, re.ASCII | re.DOTALL):
-        return match
-    raise argparse.ArgumentTypeError(f"{text!r} is not {wanted}")
+def _checked(check: Callable[[str], object]) -> Callable[[str], object]:
+    def parse(text: str) -> object:
+        try:
+            return check(text)
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(f"{text!r} is not valid: {error}") from None
+
+    return parse
 
 
-def _suite(text: str) -> str:
-    return _match(r"(\w+([ -]\w+)*)?", text, "a name of letters and digits, such as a100 or gtx-1080")[0]
-
-
-def _commit(text: str) -> str:
-    return _match(r"[0-9a-f]{40,64}", text, "a full commit SHA")[0]
-
-
-def _variable(text: str) -> tuple[str, str]:
-    match = _match(r"(\w+)=(.*)", text, "NAME=VALUE")
-    return match[1], match[2]
-
-
-def _shard(text: str) -> tuple[int, int]:
-    index, count = map(int, _match(r"(\d+)/(\d+)", text, "a shard, such as 1/3").groups())
-    if not 1 <= index <= count:
-        raise argparse.ArgumentTypeError(f"there is no shard {text}; they count from 1/N to N/N")
-    return index, count
+_suite, _commit = _checked(patterns.suite), _checked(patterns.commit)
+_variable, _shard = _checked(patterns.variable), _checked(patterns.shard)

@@ -3,7 +3,6 @@
 import io
 import re
 import zipfile
-import zlib
 from typing import BinaryIO
 
 import requests
@@ -13,6 +12,7 @@ from github.Artifact import Artifact
 from bot.errors import InputError
 from bot.github.client import Client
 from bot.results import MAX_BYTES, Results, parse_results
+from bot.zips import DAMAGED
 
 _READ = "actions: read"
 
@@ -82,7 +82,7 @@ def _only_file(name: str, content: io.BytesIO) -> bytes:
                 raise ValueError
             with archive.open(member) as file:
                 return file.read(MAX_BYTES + 1)
-    except (zipfile.BadZipFile, zlib.error, ValueError, RuntimeError, EOFError):
+    except (*DAMAGED, ValueError):
         raise InputError(
             f"{name}: the artifact is damaged, or holds more than the one results file."
         ) from None

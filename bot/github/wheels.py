@@ -3,7 +3,6 @@
 import shutil
 import tempfile
 import zipfile
-import zlib
 from pathlib import Path
 from typing import BinaryIO, cast
 
@@ -14,6 +13,7 @@ from bot.errors import InputError
 from bot.github import artifacts
 from bot.github.client import Client
 from bot.github.commits import Head
+from bot.zips import DAMAGED
 
 MAX_BYTES = 8 << 30
 
@@ -103,7 +103,7 @@ def unpack(client: Client, artifact: Artifact, folder: Path) -> None:
                         (folder / Path(member.filename).name).open("wb") as file,
                     ):
                         shutil.copyfileobj(packed, file)
-        except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError):
+        except DAMAGED:
             raise InputError(
                 f"The artifact {artifact.name} is damaged. Re-run the job that made it."
             ) from None

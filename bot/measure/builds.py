@@ -10,7 +10,6 @@ import os
 import re
 import shutil
 import zipfile
-import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
@@ -20,10 +19,10 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
 
 from bot.errors import InputError
+from bot.zips import DAMAGED
 
 FRAMEWORKS = ("oneflow", "torch")
 _EXTENSIONS = {"oneflow": "_oneflow_internal.cpython-*.so", "torch": "_C.cpython-*.so"}
-_DAMAGED = (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError)
 _KINDS = (
     "A build is a wheel (path, glob or folder), a requirement such as oneflow==0.9.0, "
     "a built source tree or a Python interpreter."
@@ -53,6 +52,11 @@ class Release:
     framework: str
     requirement: str
 
+    @property
+    def exact(self) -> bool:
+        """Whether it names one version, so that no index need be asked which is meant."""
+        return bool(re.fullmatch(r"\w+==[\w.+!-]+", self.requirement))
+
 
 @dataclass(frozen=True)
 class SourceTree:
@@ -81,7 +85,7 @@ def same_content(head: Build, base: Build | None) -> bool:
             return members == _members(theirs) and all(
                 _hash(ours, name) == _hash(theirs, name) for name in members
             )
-        except _DAMAGED:
+        except DAMAGED:
             return False
 
 
@@ -175,6 +179,6 @@ def _only_wheel(text: str, files: list[Path]) -> Build:
     wheel = Wheel(name, wheels[0].resolve(), min(pythons, default=None))
     try:
         wheel.requirements()
-    except _DAMAGED:
+    except DAMAGED:
         return _refuse(text, f"{wheels[0].name} is cut off or is not a wheel; fetch or build it again")
     return wheel

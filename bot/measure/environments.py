@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -61,7 +60,7 @@ class Environments:
             yield _inspect(side, build)
             return
         self._root.mkdir(parents=True, exist_ok=True)
-        if isinstance(build, Release) and not re.fullmatch(r"\w+==[\w.+!-]+", build.requirement):
+        if isinstance(build, Release) and not build.exact:
             build = Release(build.framework, f"{build.framework}=={self._resolve(build)[0]}")
         trusted, companions = self._requirements(build)
 

@@ -1,0 +1,29 @@
+"""What the command line's options and the action's inputs must look like. Each check raises ValueError."""
+
+import re
+
+
+def _match(pattern: str, text: str, example: str) -> re.Match[str]:
+    if match := re.fullmatch(pattern, text, re.ASCII | re.DOTALL):
+        return match
+    raise ValueError(f"write it like {example}")
+
+
+def suite(text: str) -> str:
+    return _match(r"(\w+([ -]\w+)*)?", text, "a100 or gtx-1080, in letters and digits")[0]
+
+
+def commit(text: str) -> str:
+    return _match(r"[0-9a-f]{40,64}", text, "a full commit SHA")[0]
+
+
+def variable(text: str) -> tuple[str, str]:
+    match = _match(r"(\w+)=(.*)", text, "NAME=VALUE")
+    return match[1], match[2]
+
+
+def shard(text: str) -> tuple[int, int]:
+    index, count = map(int, _match(r"([1-9]\d*)/([1-9]\d*)", text, "2/4: shards count from 1/N").groups())
+    if index > count:
+        raise ValueError(f"there is no shard {text}; they count from 1/N to N/N")
+    return index, count
