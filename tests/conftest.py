@@ -6,6 +6,7 @@ import pytest
 
 from bot.cli import main
 from tests.hub.fixtures import hub, pr  # noqa: F401
+from tests.planted import measure  # noqa: F401
 
 
 @pytest.fixture(autouse=True)

@@ -1,6 +1,7 @@
 """The report as JSON, for programs."""
 
 import json
+from dataclasses import asdict
 from typing import Any
 
 from bot.verdict.outcome import CaseOutcome, Outcome
@@ -21,6 +22,7 @@ def _case(case: CaseOutcome) -> dict[str, Any]:
         "change": case.change and {key: getattr(case.change, key) for key in _CHANGE},
         "seconds": {side: timing.total_seconds / timing.steps for side, timing in case.timings.items()},
         "relative_speed": None if case.relative_speed is None else float(case.relative_speed),
+        "profile": case.attribution and asdict(case.attribution),
         "notes": case.notes,
         "failures": {side: failure.model_dump() for side, failure in case.failures.items()},
     }

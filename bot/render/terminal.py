@@ -6,6 +6,7 @@ from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 
+from bot.render.places import Where
 from bot.render.view import build_view
 from bot.text import inert, one_line
 from bot.verdict.outcome import Outcome
@@ -31,7 +32,7 @@ def render_terminal(outcome: Outcome) -> RenderableType:
     parts: list[RenderableType] = [_text(f"Speed stats: {view.summary}.", "bold"), table]
     for finding in view.findings:
         lines = [*finding.notes, *([f"Skipped: {finding.skipped}"] if finding.skipped else [])]
-        details = list(map(_text, lines))
+        details = list(map(_text, [*lines, *(_where(finding.where) if finding.where else [])]))
         for side, failure in finding.failures.items():
             details += [_text(f"{side.capitalize()}: {failure.cause}"), Text(inert(failure.output), "dim")]
         parts += [
@@ -39,6 +40,15 @@ def render_terminal(outcome: Outcome) -> RenderableType:
             Padding(Group(*details), (0, 0, 1, 2), expand=False),
         ]
     return Group(*parts, *(_text(f"{label}: {', '.join(values)}", "dim") for label, values in view.facts))
+
+
+def _where(where: Where) -> list[str]:
+    phases = ", ".join(f"{name} {change}" for name, change in where.phases)
+    places = [
+        f"{place.share} of the slowdown is in {place.kind} {place.name}: {place.base} to {place.head}"
+        for place in where.places
+    ]
+    return [*([f"Each step: {phases}."] if phases else []), *(places or [str(where.remark)])]
 
 
 def _text(text: str, style: str = "") -> Text:

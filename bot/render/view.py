@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from markupsafe import Markup
 
 from bot.render.classic import MARKS, title
+from bot.render.places import Where, where
 from bot.results import Failure, Results
 from bot.schema import SIDES, Side
 from bot.verdict.figures import percent
@@ -42,6 +43,7 @@ class Finding:
     failures: dict[Side, Failure]
     skipped: str | None
     reproduce: str | None
+    where: Where | None = None
 
 
 @dataclass(frozen=True)
@@ -104,6 +106,8 @@ def summary(outcome: Outcome) -> str:
         text += f", {counts['measured']} with nothing to check"
     if faster := sum(bool(case.change and case.change.faster) for case in cases):
         text += f", {faster} faster than base"
+    if other := sum(case.other_loss for case in cases):
+        text += f", ⚠️ {other} with another loss than base"
     if counts["new"]:
         text += f", {counts['new']} new"
     if counts["skipped"]:
@@ -152,11 +156,13 @@ def _findings(cases: list[CaseOutcome]) -> list[Finding]:
             notes.append("The sides did not fit in memory together, so they did not all take turns.")
         skipped = case.result.skipped if case.verdict == "skipped" else None
         if notes or case.failures or skipped:
-            key = (*notes, skipped, *((side, failure.cause) for side, failure in case.failures.items()))
+            causes = [(side, failure.cause) for side, failure in case.failures.items()]
+            key = case.name if case.attribution else (*notes, skipped, *causes)
             base = " --base BASE_BUILD" * ("base" in case.timings)
             command = f"speed-stats run --head YOUR_BUILD{base} --case={shlex.quote(case.name)}"
             reproduce = command if case.failed and (case.timings or case.result.failures) else None
-            finding = Finding([], list(map(Markup, notes)), case.failures, skipped, reproduce)
+            profile = case.attribution and where(case.attribution)
+            finding = Finding([], list(map(Markup, notes)), case.failures, skipped, reproduce, profile)
             findings.setdefault(key, finding).names.append(case.name)
     return list(findings.values())
 

@@ -80,7 +80,11 @@ def judge_case(
         (verdict for verdict in ("fail", "unsure", "pass") if verdict in verdicts), unchecked
     )
     outcome.open &= outcome.verdict == "unsure"
-    outcome.notes += filter(None, [blame(result.health) if outcome.open else None, loss_note(result)])
+    if outcome.open and (blamed := blame(result.health)):
+        outcome.notes.append(blamed)
+    if note := loss_note(result):
+        outcome.other_loss = True
+        outcome.notes.append(note)
     return outcome
 
 

@@ -56,6 +56,7 @@ class CaseOutcome:
     change: "Comparison | None" = None
     tolerance: float | None = None
     attribution: Attribution | None = None
+    other_loss: bool = False
     time_mark: Verdict | None = None
     speed_mark: Verdict | None = None
     # Whether more launches could remove a doubt.

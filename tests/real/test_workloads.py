@@ -1,0 +1,61 @@
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from bot.measure.command import worker_variables
+from bot.results import load_results
+from bot.workloads import MODELS
+from tests.files import ROOT, config
+from tests.real.builds import ONEFLOW, TORCH, planted
+
+OWN = """
+import time
+
+def added(framework, params):
+    ones = framework.lib.ones(2)
+    return lambda: framework.lib.brand_new(ones)
+
+def empty(framework, params):
+    return lambda: None
+
+def forgetful(framework, params):
+    pass
+"""
+
+
+def test_the_example_does_the_same_work_on_both_frameworks(cli):
+    text = (ROOT / "examples/workloads/speed-stats.toml").read_text()
+    config("[run]\nmax_launches = 1", text.replace("attention.py", f"{ROOT}/examples/workloads/attention.py"))
+    ran = cli("run", "--device=cpu", "--format=json")
+    assert ran.verdicts == dict.fromkeys(["attention", "attention-ddp", "mobilenet"], "measured"), ran.out
+    for case in load_results(Path("speed-stats.json")).cases[:2]:
+        (ours,), (theirs,) = case.usage["head"], case.usage["reference"]
+        assert ours.first_loss == pytest.approx(theirs.first_loss, rel=1e-3)
+
+
+def test_new_empty_and_wrong_workloads(cli, environment):
+    Path("own.py").write_text(OWN)
+    names = ["added", "empty", "forgetful", "misspelt"]
+    config("[run]\nmax_launches = 1", *(f'[[case]]\nname = "{n}"\nworkload = "own.py:{n}"' for n in names))
+    head = planted(environment, at_start="import oneflow; oneflow.brand_new = oneflow.relu")
+    ran = cli("run", "--head", head, "--base", ONEFLOW, "--reference=none", "--device=cpu", "--format=json")
+    assert ran.verdicts == {"added": "new", "empty": "unsure", "forgetful": "error", "misspelt": "error"}
+    assert "return a function that does one step" in ran.out
+    assert "define misspelt(framework, params)" in ran.out
+    assert load_results(Path("speed-stats.json")).cases[1].steps_per_sample > 1
+
+
+def test_the_models_are_those_that_both_vision_packages_have(environment):
+    def models(build, package):
+        side = environment(build)
+        code = (
+            f"import inspect, {package}.models as m\n"
+            "print('\\n', *(name for name, value in vars(m).items() if inspect.isfunction(value)))"
+        )
+        out = subprocess.check_output(
+            [side.python, "-c", code], env=worker_variables(side, [], {}), text=True
+        )
+        return set(out.splitlines()[-1].split())
+
+    assert models(ONEFLOW, "flowvision") & models(TORCH, "torchvision") == set(MODELS)
