@@ -40,6 +40,10 @@ def show(outcome: Outcome, config: Config, form: str | None) -> int:
         from bot.render.data import render_json
 
         print(render_json(outcome))
+    elif form == "benchmark":
+        from bot.render.benchmark import render_benchmark
+
+        print(render_benchmark(outcome))
     elif form == "html":
         from bot.render.html import render_html
 

@@ -3,21 +3,20 @@
 from dataclasses import dataclass
 from statistics import median
 
-from bot.render.page import Chart
+from bot.render.page import Chart, describe_work
+from bot.render.places import Where, where
 from bot.results import CaseResult
 from bot.schema import SIDES
 from bot.text import one_line
 from bot.verdict.figures import percent, printed
-from bot.verdict.outcome import Attribution, CaseOutcome, CaseVerdict, Place
+from bot.verdict.outcome import Attribution, CaseOutcome, CaseVerdict
 
 # A longer list of changes is split, so that a browser draws only the part in sight.
 CASES_A_CHART = 25
 
 
 @dataclass(frozen=True)
-class Figures:
-    """A chart, and its numbers as a table."""
-
+class Samples:
     chart: Chart
     headings: list[str]
     rows: list[list[str]]
@@ -29,9 +28,9 @@ class Detail:
     verdict: CaseVerdict
     failed: bool
     work: str
-    attribution: Attribution | None
-    profile: Figures | None
-    samples: Figures | None
+    where: Where | None
+    profile: Chart | None
+    samples: Samples | None
 
 
 def change_charts(cases: list[CaseOutcome]) -> list[Chart]:
@@ -54,16 +53,13 @@ def change_charts(cases: list[CaseOutcome]) -> list[Chart]:
 
 def detail(case: CaseOutcome) -> Detail:
     result = case.result
-    work = ", ".join([result.workload, *(f"{key} = {value}" for key, value in result.params.items())])
-    profile = _profile(case.attribution) if case.attribution else None
-    return Detail(case.name, case.verdict, case.failed, work, case.attribution, profile, _samples(result))
+    work = describe_work(result.workload, result.params)
+    words, bars = (where(case.attribution), _profile(case.attribution)) if case.attribution else (None, None)
+    return Detail(case.name, case.verdict, case.failed, work, words, bars, _samples(result))
 
 
-def _profile(attribution: Attribution) -> Figures | None:
+def _profile(attribution: Attribution) -> Chart | None:
     # A phase that is itself the cause is in both lists.
-    places = list(dict.fromkeys([*attribution.places, *attribution.phases]))
-    if not places:
-        return None
     bars = [
         {
             "name": one_line(place.name),
@@ -71,20 +67,12 @@ def _profile(attribution: Attribution) -> Figures | None:
             "added": (place.head - place.base) * 1000,
             "cause": place in attribution.places,
         }
-        for place in places
+        for place in dict.fromkeys([*attribution.places, *attribution.phases])
     ]
-    return Figures(
-        Chart("profile", 110 + 28 * len(bars), {"places": bars}),
-        ["Place", "Kind", "Base", "Head", "Share of the slowdown"],
-        list(map(_place, places)),
-    )
+    return Chart("profile", 110 + 28 * len(bars), {"places": bars}) if bars else None
 
 
-def _place(place: Place) -> list[str]:
-    return [place.name, place.kind, _time(place.base), _time(place.head), f"{place.share:z.0%}"]
-
-
-def _samples(result: CaseResult) -> Figures | None:
+def _samples(result: CaseResult) -> Samples | None:
     sides = [side for side in SIDES if result.samples(side)]
     if not sides:
         return None
@@ -101,7 +89,7 @@ def _samples(result: CaseResult) -> Figures | None:
             row.append(percent(middle["head"] / middle["base"] - 1) if paired else "")
         rows.append(row)
     headings = ["Launch", *map(str.capitalize, sides), *["Change"] * ("base" in sides)]
-    return Figures(Chart("samples", 300, {"sides": milliseconds}), headings, rows)
+    return Samples(Chart("samples", 300, {"sides": milliseconds}), headings, rows)
 
 
 def _time(seconds: float) -> str:

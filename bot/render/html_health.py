@@ -1,4 +1,4 @@
-"""What the HTML report shows of the machine's health. Each results file has its own clock, so its own chart."""
+"""What the HTML report shows of the machine's health. Each results file has its own clock."""
 
 from dataclasses import dataclass
 from statistics import median
@@ -76,7 +76,7 @@ def _machine(name: str, readings: list[tuple[str, Health]]) -> MachineHealth:
     return MachineHealth(
         name,
         _summary(states, sum("power cap" in health.throttled for health in launches)),
-        Chart("health", 160 + 95 * len({signal.panel for signal in series}), data),
+        Chart("health", 165 + 115 * len({signal.panel for signal in series}), data),
         [_range(signal, values) for signal, values in series.items()],
         [
             [case, f"{health.at:.0f} s", ", ".join(seen), "repeated" if health.repeated else "kept"]

@@ -1,6 +1,8 @@
 """Makes one self-contained HTML page. The report and the dashboard both go through here."""
 
+import json
 from base64 import b64encode
+from collections.abc import Mapping
 from dataclasses import dataclass
 from hashlib import sha256
 from importlib.resources import files
@@ -15,7 +17,7 @@ from bot.text import inert
 
 @dataclass(frozen=True)
 class Chart:
-    """`kind` names the function in the page's script that turns `data` into a figure, `height` pixels high."""
+    """`kind` names the function in the page's script that draws `data`. `height` is in pixels."""
 
     kind: str
     height: int
@@ -23,7 +25,7 @@ class Chart:
 
 
 def render_page(name: str, has_charts: bool, /, **values: object) -> str:
-    """Fills in templates/html/NAME.html.j2. Only a page with charts carries NAME.js and plotly's megabytes."""
+    """Fills in templates/html/NAME.html.j2. Only a page with charts carries NAME.js and plotly."""
     environment = ImmutableSandboxedEnvironment(
         loader=PackageLoader("bot", "templates/html"),
         finalize=lambda value: value if isinstance(value, Markup) else inert(str(value)),
@@ -37,6 +39,11 @@ def render_page(name: str, has_charts: bool, /, **values: object) -> str:
     return environment.get_template(f"{name}.html.j2").render(
         style=_asset("page.css"), scripts=scripts, policy=_policy(scripts), **values
     )
+
+
+def describe_work(workload: str, params: Mapping[str, object]) -> str:
+    settings = (f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in params.items())
+    return ", ".join([workload, *settings])
 
 
 def _asset(name: str) -> Markup:

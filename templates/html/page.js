@@ -20,6 +20,7 @@ const percent = (share) => `${share < 0 ? "" : "+"}${(share * 100).toFixed(1)}%`
 
 const axis = (more) => ({
   automargin: true,
+  ticklabelstandoff: 5,
   gridcolor: colour("rule"),
   zeroline: false,
   zerolinecolor: colour("faint"),
@@ -31,7 +32,6 @@ const rowAxis = (names, width) =>
   axis({
     tickvals: names.map((_, row) => row),
     ticktext: names.map((name) => plain(shorten(name, Math.min(44, Math.floor(width / 19))))),
-    ticklabelstandoff: 8,
     range: [names.length - 0.5, -0.5],
     fixedrange: true,
     showgrid: false,
@@ -44,7 +44,7 @@ function stack(panels, xaxis) {
   const layout = { xaxis: axis({ anchor: panelAxis(panels.length - 1), ...xaxis }), annotations: [] };
   const share = 1 / panels.length;
   panels.forEach(({ title, ...yaxis }, index) => {
-    const top = 1 - (index + 0.27 * Math.min(1, panels.length / 4)) * share;
+    const top = 1 - (index + 0.3 * Math.min(1, panels.length / 4)) * share;
     const domain = [Math.max(0, 1 - (index + 1) * share), top];
     layout[panelAxis(index).replace("y", "yaxis")] = axis({ domain, fixedrange: true, ...yaxis });
     const place = { xref: "paper", yref: "paper", x: 0, y: top, xanchor: "left", yanchor: "bottom" };
@@ -65,6 +65,8 @@ const level = (index, y) => ({
   line: { color: colour("faint"), width: 1, dash: "dash" },
 });
 
+const BEHAVIOUR = { displayModeBar: false, showTips: false, typesetMath: false };
+
 async function draw(chart) {
   const data = JSON.parse(chart.nextElementSibling.textContent);
   const { traces, layout, onClick } = kinds[chart.dataset.kind](data, chart.clientWidth);
@@ -72,16 +74,16 @@ async function draw(chart) {
     paper_bgcolor: colour("page"),
     plot_bgcolor: colour("page"),
     font: { family: getComputedStyle(chart).fontFamily, size: 12, color: colour("text") },
-    margin: { l: 8, r: 16, t: 8, b: 8 },
+    margin: { l: 8, r: 16, t: 16, b: 8 },
     showlegend: true,
-    legend: { orientation: "h", xref: "container", x: 0, y: 1, yanchor: "bottom" },
+    legend: { orientation: "h", x: 0, y: 1.02, yanchor: "bottom" },
     hovermode: "closest",
     hoverlabel: { bgcolor: colour("panel"), bordercolor: colour("faint"), font: { color: colour("text") } },
     // A finger on a chart scrolls the page.
     dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom",
   };
-  await Plotly.newPlot(chart, traces, { ...look, ...layout }, { displayModeBar: false, showTips: false });
-  if (onClick) chart.on("plotly_click", ({ points }) => onClick(points[0]));
+  await Plotly.newPlot(chart, traces, { ...look, ...layout }, BEHAVIOUR);
+  if (onClick) chart.on("plotly_click", ({ points }) => onClick(points[0], chart));
 }
 
 const watcher = new IntersectionObserver(

@@ -68,7 +68,7 @@ kinds.profile = ({ places }, width) => {
     ],
     layout: {
       barmode: "overlay",
-      xaxis: axis({ title: { text: "head less base, ms" }, zeroline: true }),
+      xaxis: axis({ title: { text: "ms added to a step" }, zeroline: true }),
       yaxis: rowAxis(places.map((each) => each.name), width),
     },
   };
@@ -126,8 +126,9 @@ kinds.health = ({ at, cases, states, signs, signals }) => {
   const shapes = [];
   const lines = signals.map(({ name, panel, unit, limit, values }) => {
     const second = panels.at(-1).title === panel;
-    const fromZero = unit === "" || unit === "%";
-    if (!second) panels.push({ title: panel, ticksuffix: unit, nticks: 4, rangemode: fromZero ? "nonnegative" : "normal" });
+    const rangemode = unit === "" || unit === "%" ? "tozero" : "normal";
+    const ticks = values.some(Boolean) || limit ? { nticks: 4 } : { dtick: 1 };
+    if (!second) panels.push({ title: panel, ticksuffix: unit, rangemode, ...ticks });
     if (limit !== null) shapes.push(level(panels.length - 1, limit));
     const color = colour(second ? "second" : "first");
     return {
