@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from bot.history.series import Point, Series
+from bot.history.series import Drift, Point, Series, Step
 from bot.render.page import Chart, describe_work, render_page
 from bot.text import one_line
 from bot.verdict.figures import percent, printed
@@ -98,7 +98,7 @@ def _card(series: Series, anchor: str, numbers: dict[str, int]) -> Card:
 def _events(series: Series) -> list[Event]:
     """The drift, then the steps from the newest back."""
     drifts = [series.drift] if series.drift else []
-    named = [
+    named: list[tuple[str, Drift | Step]] = [
         *((f"drift over {_count(drift.commits, 'commit')}", drift) for drift in drifts),
         *(("step slower" if step.change > 0 else "step faster", step) for step in reversed(series.steps)),
     ]

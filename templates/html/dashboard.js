@@ -16,6 +16,26 @@ kinds.history = ({ commits, panels, milliseconds, references, steps, drift }, wi
     return `${plain(sha.slice(0, 7))}, ${date}`;
   };
 
+  const found = [
+    ...steps.map((step) => ({ ...step, name: step.change > 0 ? "step slower" : "step faster" })),
+    ...(drift ? [{ ...drift, name: "drift begins" }] : []),
+  ].map((each) => ({ ...each, text: `${each.name}: ${percent(each.change)}` }));
+  const switches = references
+    .slice(1)
+    .map(([index, version]) => ({ index, signal: "reference", name: "new reference", text: plain(shorten(version, 80)) }));
+  const marks = [...found, ...switches].filter(({ signal }) => signal in panels);
+
+  const marksAt = Map.groupBy(marks, (mark) => mark.index);
+  const label = (signal, index) =>
+    [
+      about(index),
+      PANELS[signal].show(panels[signal][index]),
+      milliseconds[index] === null ? "build unchanged" : `${milliseconds[index]} ms`,
+      ...(marksAt.get(index) ?? []).map((mark) => mark.text),
+    ]
+      .filter(Boolean)
+      .join("<br>");
+
   const switched = new Set(references.slice(1).map(([index]) => index));
   const lines = signals.map((signal) => {
     const values = panels[signal];
@@ -25,7 +45,6 @@ kinds.history = ({ commits, panels, milliseconds, references, steps, drift }, wi
       ...(value === null ? [] : [index]),
     ]);
     const each = (read) => indexes.map((index) => (index === null ? null : read(index)));
-    const time = (index) => (milliseconds[index] === null ? "build unchanged" : `${milliseconds[index]} ms`);
     return {
       yaxis: axisOf(signal),
       showlegend: false,
@@ -34,19 +53,11 @@ kinds.history = ({ commits, panels, milliseconds, references, steps, drift }, wi
       y: each((index) => values[index]),
       line: { color: colour("first"), width: 1.2 },
       marker: { size: 5 },
-      hovertext: each((index) => [about(index), PANELS[signal].show(values[index]), time(index)].filter(Boolean).join("<br>")),
+      hovertext: each((index) => label(signal, index)),
       hoverinfo: "text",
     };
   });
 
-  const found = [
-    ...steps.map((step) => ({ ...step, name: step.change > 0 ? "step slower" : "step faster" })),
-    ...(drift ? [{ ...drift, name: "drift begins" }] : []),
-  ].map((each) => ({ ...each, text: `${each.name}: ${percent(each.change)}` }));
-  const switches = references
-    .slice(1)
-    .map(([index, version]) => ({ index, signal: "reference", name: "new reference", text: plain(shorten(version, 80)) }));
-  const marks = [...found, ...switches].filter(({ signal }) => signal in panels);
   const looks = {
     "step slower": ["x", "fail"],
     "step faster": ["star", "pass"],
@@ -66,7 +77,7 @@ kinds.history = ({ commits, panels, milliseconds, references, steps, drift }, wi
         x: own.map(({ index }) => index + 1),
         y: own.map(({ index }) => panels[signal][index]),
         marker: { symbol, size: 14, color: colour(tone), line: { color: colour("page"), width: 1 } },
-        hovertext: own.map(({ index, text }) => `${about(index)}<br>${text}`),
+        hovertext: own.map(({ index }) => label(signal, index)),
         hoverinfo: "text",
       };
     });

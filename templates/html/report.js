@@ -19,9 +19,10 @@ kinds.changes = ({ cases }, width) => {
       x: own.map((each) => each.estimate),
       y: own.map((each) => each.row),
       marker: { symbol, size: 11, color: colour(verdict) },
+      // Plotly would draw null as an interval of no width.
       error_x: {
-        array: own.map(({ high, estimate }) => (high === null ? null : high - estimate)),
-        arrayminus: own.map(({ low, estimate }) => (low === null ? null : estimate - low)),
+        array: own.map(({ high, estimate }) => (high === null ? NaN : high - estimate)),
+        arrayminus: own.map(({ low, estimate }) => (low === null ? NaN : estimate - low)),
         color: colour(verdict),
       },
       hovertext: own.map(describe),
