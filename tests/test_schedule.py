@@ -62,3 +62,15 @@ def test_a_microsecond_step_is_repeated_to_fill_a_sample(measure, seconds):
 def test_a_stall_on_every_tenth_step_of_a_process_fails_however_slow_the_step(measure, seconds):
     _, (case,) = measure(lambda side, _, __, step: seconds * (2 if side == "head" and step % 10 == 9 else 1))
     assert (case.verdict, case.change.stalls) == ("fail", True)
+
+
+@pytest.mark.parametrize(("scatter", "rounds"), [(1.01, [10, 4, 4, 4, 4]), (1.08, [10] * 5)])
+def test_launches_are_shortened_only_where_the_steps_are_smooth(measure, scatter, rounds):
+    _, (case,) = measure(lambda side, _, __, step: scatter ** (step % 2 == (side == "head")))
+    assert list(map(len, case.result.samples("head"))) == rounds
+
+
+def test_every_side_is_warmed_up_by_the_same_steps(measure):
+    """Or loaders would be compared on different batches."""
+    _, (case,) = measure(lambda side, _, __, step: 1 + step / 10 + 9 * (side == "head" and step < 2))
+    assert case.result.samples("head") == case.result.samples("base")

@@ -5,7 +5,7 @@ import time
 
 from bot.config import Case
 from bot.measure.monitor import Monitor
-from bot.measure.pace import AGAINST_BASE, FOR_FIGURES, Effort, Pace
+from bot.measure.pace import Pace, shortened
 from bot.measure.pool import Pool
 from bot.measure.task import Task
 from bot.measure.turns import Measured, take_turns
@@ -33,11 +33,11 @@ class CaseRun:
         self.case = case
         self.result = result
         self.last_seconds: float | None = None
+        self.task = task
+        self.pace: Pace | None = None
         self._pool = pool
-        self._task = task
         self._monitor = monitor
         self._together = len(pool.sides)
-        self._pace: Pace | Effort = AGAINST_BASE if "base" in pool.sides else FOR_FIGURES
 
     @property
     def runnable(self) -> bool:
@@ -46,7 +46,7 @@ class CaseRun:
     @property
     def launches_owed(self) -> int:
         """How many more it gets whatever the budget, so that it could fail."""
-        least = MIN_LAUNCHES if "base" in self._sides() else LAUNCHES_WITHOUT_BASE
+        least = MIN_LAUNCHES if self._judged() else LAUNCHES_WITHOUT_BASE
         return max(0, least - len(self.result.launches)) if self.runnable else 0
 
     def launch(self) -> None:
@@ -55,12 +55,17 @@ class CaseRun:
         self.last_seconds = time.monotonic() - start
         self.result.seconds = round((self.result.seconds or 0) + self.last_seconds, 2)
 
+    def _working(self) -> list[Side]:
+        return [side for side in self._pool.sides if side not in self.result.failures]
+
+    def _judged(self) -> list[Side]:
+        """The sides that get full launches: none without a base, and the reference only for a threshold."""
+        sides = self._working() if "base" in self._working() else []
+        return [side for side in sides if side != "reference" or self.case.min_relative_speed is not None]
+
     def _sides(self) -> list[Side]:
-        sides = [side for side in self._pool.sides if side not in self.result.failures]
         informed = len(self.result.launches) >= LAUNCHES_OF_THE_REFERENCE
-        if "base" in sides and informed and self.case.min_relative_speed is None:
-            return [side for side in sides if side != "reference"]
-        return sides
+        return self._judged() if informed and self._judged() else self._working()
 
     def _launch(self) -> None:
         """After a lack of memory, try again with one side fewer alive, until the side was alone."""
@@ -90,8 +95,12 @@ class CaseRun:
         if self._together < len(self._pool.sides):
             self._pool.close(side for side in self._pool.sides if side not in group)
         workers = self._pool.workers(group, self.case.world_size)
-        measured = take_turns(workers, self._task, self._pace, self._monitor)
-        self._pace = measured.pace
+        pace, judged = self.pace, self._judged()
+        # The first launch looks for stalls, and a case that stays open needs all it can get.
+        if pace and judged and 0 < len(self.result.launches) < MIN_LAUNCHES:
+            pace = shortened(pace, self.result.launches)
+        measured = take_turns(workers, self.task, pace, self._monitor, judged)
+        self.pace = self.pace or measured.pace
         return measured
 
     def _record(self, parts: list[Measured]) -> None:

@@ -2,33 +2,28 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from statistics import fmean
+from dataclasses import dataclass, replace
+from statistics import fmean, variance
 
 from bot.measure.workers import Worker
+from bot.results import Launch
 
 # A turn is one sample, or as many as fill this time.
 TURN_SECONDS = 0.02
 # A step under the first is repeated to fill the second, so that the wait and the clock are 0.1% of a sample.
 SHORT_STEP_SECONDS, SAMPLE_SECONDS = 0.001, 0.005
 MAX_REPEAT = 100_000
+# A launch has as many rounds as fill these seconds on one side, within a least and a most.
+BRIEF_SECONDS, BRIEF_ROUNDS = 1.0, 4
+FULL_SECONDS, FULL_ROUNDS = 2.0, 6
 MAX_ROUNDS = 12
-# Warm-up is over when a turn is no longer this much quicker than the one before.
-STILL_FALLING = 0.95
-MAX_WARM_UP_TURNS = 10
-
-
-@dataclass(frozen=True)
-class Effort:
-    """A launch has MAX_ROUNDS, unless a side's would take over `seconds`. It always has the minimums."""
-
-    seconds: float
-    min_rounds: int
-    min_steps: int
-
-
 # A stall on every tenth step may never happen in a process that takes fewer.
-AGAINST_BASE, FOR_FIGURES = Effort(2.0, 6, 10), Effort(1.0, 3, 3)
+FULL_STEPS = 10
+# The standard error that the steps' scatter may give a shortened launch: half the default tolerance.
+PRECISION = 0.015
+# Warm-up is over when no side's turn is this much quicker than its best so far.
+STILL_FALLING = 0.9
+MAX_WARM_UP_TURNS = 10
 
 
 @dataclass(frozen=True)
@@ -46,6 +41,7 @@ class Pace:
     turn: Turn
     warm_up_turns: int
     rounds: int
+    brief_rounds: int = BRIEF_ROUNDS
 
 
 def take(worker: Worker, turn: Turn) -> tuple[list[float], float]:
@@ -60,20 +56,33 @@ def take(worker: Worker, turn: Turn) -> tuple[list[float], float]:
     return samples, max(reply.cpu_seconds for reply in replies)
 
 
-def find_pace(workers: Sequence[Worker], steps: int, effort: Effort) -> Pace:
-    """Warms the sides up, after their first step, and sees how long that takes."""
-    second = [take(worker, Turn())[0][0] for worker in workers]
-    turn = _sized(max(second) * steps)
-    warm_up, slowest = 0, 0.0
-    for worker, before in zip(workers, second, strict=True):
-        turns = 0
-        while (now := fmean(take(worker, turn)[0])) < STILL_FALLING * before and turns < MAX_WARM_UP_TURNS:
-            before, turns = now, turns + 1
-        warm_up, slowest = max(warm_up, turns), max(slowest, min(now, before) * steps)
-    turn = _sized(slowest)
-    samples = turn.count * turn.repeat
-    least = max(effort.min_rounds, math.ceil(effort.min_steps / (samples * steps)))
-    return Pace(turn, warm_up, min(MAX_ROUNDS, max(least, round(effort.seconds / (samples * slowest)))))
+def find_pace(workers: Sequence[Worker], steps: int) -> Pace:
+    """Warms the sides up after their first step, all by the same steps, so that loaders stay on one batch."""
+    best = [take(worker, Turn())[0][0] for worker in workers]
+    turn, warm_up = _sized(max(best) * steps), 0
+    while True:
+        now = [fmean(take(worker, turn)[0]) for worker in workers]
+        falling = any(new < STILL_FALLING * old for new, old in zip(now, best, strict=True))
+        best = list(map(min, now, best))
+        if not falling or warm_up == MAX_WARM_UP_TURNS:
+            break
+        warm_up += 1
+    turn = _sized(max(best) * steps)
+    steps *= turn.count * turn.repeat
+    fill = 1 / (max(best) * steps)
+    brief = min(MAX_ROUNDS, max(BRIEF_ROUNDS, round(BRIEF_SECONDS * fill)))
+    full = min(MAX_ROUNDS, max(FULL_ROUNDS, math.ceil(FULL_STEPS / steps), round(FULL_SECONDS * fill)))
+    return Pace(turn, warm_up, full, brief)
+
+
+def shortened(pace: Pace, launches: Sequence[Launch]) -> Pace:
+    """Fewer rounds, as far as the steps so far were smooth. One stall is enough to keep them all."""
+    ratios = [
+        [math.log(head / base) for head, base in zip(launch["head"], launch["base"], strict=True)]
+        for launch in launches
+    ]
+    needed = math.ceil(fmean(map(variance, ratios)) / PRECISION**2 / pace.turn.count)
+    return replace(pace, rounds=min(pace.rounds, max(pace.brief_rounds, needed)))
 
 
 def _sized(seconds: float) -> Turn:

@@ -1,12 +1,13 @@
 """One launch of one case: prepare every side, warm it up, then let the sides take turns."""
 
 import random
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
 from bot.health import Health
 from bot.measure.monitor import Monitor
-from bot.measure.pace import Effort, Pace, find_pace, take
+from bot.measure.pace import Pace, find_pace, take
 from bot.measure.task import Task
 from bot.measure.workers import Worker
 from bot.results import Launch, Usage
@@ -25,13 +26,16 @@ class Measured:
     health: Health
 
 
-def take_turns(workers: Workers, task: Task, pace: Pace | Effort, monitor: Monitor) -> Measured:
+def take_turns(
+    workers: Workers, task: Task, pace: Pace | None, monitor: Monitor, judged: Collection[Side]
+) -> Measured:
+    """`judged` are the sides whose timings a comparison rests on. The others leave after the brief rounds."""
     steps = max(
         replies[0].steps_per_sample for replies in untimed(workers, task, "prepare", **vars(task)).values()
     )
     first = untimed(workers, task, "time", count=1)
-    if isinstance(pace, Effort):
-        pace = find_pace(list(workers.values()), steps, pace)
+    if pace is None:
+        pace = find_pace(list(workers.values()), steps)
     elif pace.warm_up_turns:
         untimed(workers, task, "time", **vars(replace(pace.turn, count=pace.warm_up_turns * pace.turn.count)))
     steps *= pace.turn.repeat
@@ -40,11 +44,12 @@ def take_turns(workers: Workers, task: Task, pace: Pace | Effort, monitor: Monit
     samples: Launch = {side: [] for side in workers}
     cpu_seconds = dict.fromkeys(workers, 0.0)
     monitor.begin(next(iter(workers.values())).world_size if on_gpu else 0)
-    for _ in range(pace.rounds):
+    for done in range(pace.rounds):
         for side in shuffled(workers):
-            seconds, cpu = take(workers[side], pace.turn)
-            samples[side] += seconds
-            cpu_seconds[side] += cpu
+            if side in judged or done < pace.brief_rounds:
+                seconds, cpu = take(workers[side], pace.turn)
+                samples[side] += seconds
+                cpu_seconds[side] += cpu
         monitor.look()
     health = monitor.finish()
 

@@ -161,7 +161,7 @@ def _findings(cases: list[CaseOutcome]) -> list[Finding]:
             base = " --base BASE_BUILD" * ("base" in case.timings)
             command = f"speed-stats run --head YOUR_BUILD{base} --case={shlex.quote(case.name)}"
             reproduce = command if case.failed and (case.timings or case.result.failures) else None
-            profile = case.attribution and where(case.attribution)
+            profile = where(case.attribution) if case.attribution else None
             finding = Finding([], list(map(Markup, notes)), case.failures, skipped, reproduce, profile)
             findings.setdefault(key, finding).names.append(case.name)
     return list(findings.values())

@@ -28,8 +28,10 @@ PASS_LEVEL = 0.003
 QUIET_BONUS = 4
 # Memory's part of the chance of a false alarm.
 MEMORY_SHARE = 0.05
-# Differences this small are not worth a launch: they keep no case open, even at tolerance 0.
+# Stalls and roughness this small are not worth a launch.
 NEGLIGIBLE = 0.01
+# How far above the tolerance a pass may reach at least, so that a case can pass at tolerance 0.
+MIN_SLACK = 0.005
 # An outlier lies this many spreads from the median launch, and at least a gap. The typical step's gap is
 # wide, or on a noisy runner dropping launches would hide the noise. Means are noisier, and can spare more.
 OUTLIER_SPREADS = 4
@@ -88,7 +90,7 @@ def compare_memory(head: Sequence[float], base: Sequence[float], tolerance: floa
 
 def pass_limit(tolerance: float) -> float:
     """The slowdown that a pass rules out: 5% at a tolerance of 3%."""
-    return tolerance + max(tolerance * 2 / 3, NEGLIGIBLE)
+    return tolerance + max(tolerance * 2 / 3, MIN_SLACK)
 
 
 def judge_runs(launches: Summaries, tolerance: float, cases: int) -> tuple[Change, Flags]:
