@@ -10,7 +10,7 @@ from bot.measure.cases import CaseRun
 from bot.measure.machine import Host
 from bot.measure.monitor import Monitor
 from bot.measure.progress import display
-from bot.measure.schedule import run_launches
+from bot.measure.schedule import Policy, run_launches
 from bot.measure.session import begin
 from bot.measure.task import task_of
 from bot.verdict.judge import judge, judge_case
@@ -22,6 +22,7 @@ class Planted:
 
     def __init__(self, sides, seconds):
         self.sides, self.seconds, self.now, self.launch, self.steps = sides, seconds, 0.0, 0, 0
+        self.profiled = []
 
     def close(self, _sides):
         self.launch += 1
@@ -68,11 +69,17 @@ def measure(monkeypatch):
             for case, result in zip(cases, results.cases, strict=True)
         ]
 
-        def is_open(case, result):
-            return judge_case(result, results, case, config, len(cases)).open
+        def outcome(case, result):
+            return judge_case(result, results, case, config, len(cases))
+
+        def profile(_pool, task, _world_size, _pace, deadline):
+            pool.profiled.append((task.params["input_shape"][0], pool.now, deadline))
+
+        monkeypatch.setattr("bot.measure.schedule.profile_case", profile)
+        policy = Policy(lambda *pair: outcome(*pair).open, lambda *pair: outcome(*pair).slower)
 
         with display() as progress:
-            run_launches(runs, pool, Run(budget=budget), is_open, progress, lambda: None)
+            run_launches(runs, pool, Run(budget=budget), policy, progress, lambda: None)
         return pool, judge([results], cases, config).cases
 
     return run

@@ -74,3 +74,13 @@ def test_every_side_is_warmed_up_by_the_same_steps(measure):
     """Or loaders would be compared on different batches."""
     _, (case,) = measure(lambda side, _, __, step: 1 + step / 10 + 9 * (side == "head" and step < 2))
     assert case.result.samples("head") == case.result.samples("base")
+
+
+def test_only_a_slower_case_is_profiled_once_before_open_ones_spend_the_budget(measure):
+    def seconds(side, batch, launch, _):
+        return 0.1 * {1: 1, 2: wavering(side, launch), 3: 1.5 if side == "head" else 1}[batch]
+
+    pool, cases = measure(seconds, batches=(1, 2, 3), budget="90s")
+    assert [case.verdict for case in cases] == ["pass", "unsure", "fail"]
+    ((batch, began, deadline),) = pool.profiled
+    assert (batch, began < 50, deadline) == (3, True, 90)

@@ -15,11 +15,11 @@ from bot.measure.builds import Interpreter, parse_build, same_content
 from bot.measure.machine import Host, find_host
 from bot.measure.pins import default_head, default_reference
 from bot.measure.progress import display
-from bot.measure.schedule import IsOpen
+from bot.measure.schedule import Policy
 from bot.measure.shards import shard
 from bot.render.calibration import render_calibration
 from bot.render.listing import render_cases
-from bot.results import CaseResult, Results
+from bot.results import Results
 from bot.schema import Side, seconds
 from bot.verdict.calibration import calibrate_cases
 from bot.verdict.judge import judge, judge_case, suite_size
@@ -64,12 +64,12 @@ def _begin(request: session.Request) -> Results:
     )
 
 
-def _measure(request: session.Request, results: Results, is_open: IsOpen, out: Path) -> None:
+def _measure(request: session.Request, results: Results, policy: Policy, out: Path) -> None:
     if out.exists() and not out.is_file():
         raise InputError(f"--out {out} is not a regular file. Name a file for the results.")
     out.parent.mkdir(parents=True, exist_ok=True)
     with display() as progress:
-        session.measure(request, results, is_open, out, progress)
+        session.measure(request, results, policy, out, progress)
         progress.say(f"The results are in {out}")
 
 
@@ -80,11 +80,11 @@ def run(arguments: Namespace) -> int:
     config, request = _read(arguments)
     results = _begin(request)
     size = suite_size(config, [case.name for case in request.cases])
-
-    def is_open(case: Case, result: CaseResult) -> bool:
-        return judge_case(result, results, case, config, size).open
-
-    _measure(request, results, is_open, arguments.out)
+    policy = Policy(
+        is_open=lambda case, result: judge_case(result, results, case, config, size).open,
+        is_slower=lambda case, result: judge_case(result, results, case, config, size).slower,
+    )
+    _measure(request, results, policy, arguments.out)
     code = show(judge([results], request.cases, config), config, arguments.format)
     return 2 if "head" in results.missing else code
 
@@ -106,7 +106,7 @@ def calibrate(arguments: Namespace) -> int:
     config, request = _read(arguments)
     request = replace(request, builds=dict.fromkeys(("head", "base"), request.builds["head"]))
     results = session.begin(request.cases, request.host)
-    _measure(request, results, lambda _, result: not result.failures, arguments.out)
+    _measure(request, results, Policy(is_open=lambda _, result: not result.failures), arguments.out)
     print(render_calibration(calibrate_cases(results, request.cases, config), config.run.budget))
     if results.missing or any(case.failures for case in results.cases):
         raise BotError(f"Some cases could not be measured. `speed-stats report {arguments.out}` says why.")

@@ -1,24 +1,32 @@
-"""Runs launches until every case is settled or the budget is spent, and saves the results after each case."""
+"""Launches cases until they are settled or the budget is spent, and profiles the slower ones."""
 
 import itertools
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from statistics import fmean
 
 from bot.config import Case, Run
 from bot.measure.cases import CaseRun
 from bot.measure.pool import Pool
+from bot.measure.profiling import profile_case
 from bot.measure.progress import Display
 from bot.results import CaseResult
 
-IsOpen = Callable[[Case, CaseResult], bool]
+
+@dataclass(frozen=True)
+class Policy:
+    """Which cases get another launch, and which a profile."""
+
+    is_open: Callable[[Case, CaseResult], bool]
+    is_slower: Callable[[Case, CaseResult], bool] = lambda _case, _result: False
 
 
 def run_launches(
     runs: list[CaseRun],
     pool: Pool,
     settings: Run,
-    is_open: IsOpen,
+    policy: Policy,
     display: Display,
     save: Callable[[], None],
 ) -> None:
@@ -28,7 +36,7 @@ def run_launches(
         if len(run.result.launches) >= settings.max_launches:
             return False
         affordable = time.monotonic() + (run.last_seconds or 0) <= deadline
-        return run.launches_owed > 0 or (run.runnable and affordable and is_open(run.case, run.result))
+        return run.launches_owed > 0 or (run.runnable and affordable and policy.is_open(run.case, run.result))
 
     # Cases of one world size share their workers.
     runs = sorted(runs, key=lambda run: run.case.world_size)
@@ -45,6 +53,12 @@ def run_launches(
                 save()
         finally:
             pool.close(pool.sides)
+        # At once, and the cheapest first: a failure's cause is worth more than another case's doubt.
+        for run in sorted(launched, key=lambda run: run.last_seconds or 0):
+            if run.pace and not wanted(run) and policy.is_slower(run.case, run.result):
+                display.working_on(f"Profile: {run.case.name}", _seconds_left(runs, deadline))
+                run.result.profile = profile_case(pool, run.task, run.case.world_size, run.pace, deadline)
+                save()
         if not (runs := launched):
             return
 

@@ -18,7 +18,7 @@ from bot.measure.machine import Host
 from bot.measure.monitor import Monitor
 from bot.measure.pool import Pool
 from bot.measure.progress import Display
-from bot.measure.schedule import IsOpen, run_launches
+from bot.measure.schedule import Policy, run_launches
 from bot.measure.task import task_of
 from bot.results import FORMAT, CaseResult, Failure, Results
 from bot.schema import Side
@@ -76,7 +76,7 @@ def begin(cases: list[Case], host: Host, unchanged: bool = False) -> Results:
     )
 
 
-def measure(request: Request, results: Results, is_open: IsOpen, out: Path, display: Display) -> None:
+def measure(request: Request, results: Results, policy: Policy, out: Path, display: Display) -> None:
     """Fills in `results`, which `out` mirrors from the start, so that it never holds an earlier run's."""
     results.save(out)
     if results.finished:
@@ -98,6 +98,6 @@ def measure(request: Request, results: Results, is_open: IsOpen, out: Path, disp
             results.save(out)
 
         if "head" not in prepared.missing:
-            run_launches(runs, pool, request.settings, is_open, display, save)
+            run_launches(runs, pool, request.settings, policy, display, save)
         results.finished = True
         save()

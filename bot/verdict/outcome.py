@@ -73,6 +73,11 @@ class CaseOutcome:
         return self.verdict in ("fail", "error")
 
     @property
+    def slower(self) -> bool:
+        """Whether its time fails against base."""
+        return self.change is not None and self.change.verdict == "fail"
+
+    @property
     def in_doubt(self) -> bool:
         return self.verdict == "unsure" or (self.verdict == "skipped" and not self.optional)
 
