@@ -11,7 +11,9 @@ from .frameworks import Framework
 CLASSES = 1000
 # With hard labels one fixed batch is learnt in a step, and the gradients shrink to slow denormals.
 LABEL_SMOOTHING = 0.1
-# Without their auxiliary heads these return one tensor, like the rest.
+# The classic rate makes models without normalisation diverge. A smaller one is the same work.
+LEARNING_RATES, OTHER_LEARNING_RATE = {"resnet50": 0.01}, 1e-5
+# An auxiliary head would need a loss of its own.
 _OPTIONS = {name: {"aux_logits": False, "init_weights": False} for name in ("googlenet", "inception_v3")}
 
 
@@ -27,7 +29,9 @@ def build(framework: Framework, params: dict[str, Any], name: str = "resnet50") 
     targets = framework.tensor(labels)
 
     def cross_entropy() -> Any:
-        return -(lib.nn.functional.log_softmax(model(images), dim=1) * targets).sum(dim=1).mean()
+        output = model(images)
+        logits = output[0] if isinstance(output, tuple) else output
+        return -(lib.nn.functional.log_softmax(logits, dim=1) * targets).sum(dim=1).mean()
 
     def forward() -> Any:
         with lib.no_grad():
@@ -36,7 +40,9 @@ def build(framework: Framework, params: dict[str, Any], name: str = "resnet50") 
     if not params["backward"]:
         return forward
 
-    optimizer = lib.optim.SGD(model.parameters(), lr=0.01, momentum=0.9)
+    optimizer = lib.optim.SGD(
+        model.parameters(), lr=LEARNING_RATES.get(name, OTHER_LEARNING_RATE), momentum=0.9
+    )
 
     def train() -> Any:
         optimizer.zero_grad(set_to_none=False)

@@ -6,7 +6,7 @@ import pytest
 from bot.measure.command import worker_variables
 from bot.results import load_results
 from bot.workloads import MODELS
-from tests.files import ROOT, config
+from tests.files import ROOT, case_table, config
 from tests.real.builds import ONEFLOW, TORCH, planted
 
 OWN = """
@@ -44,6 +44,15 @@ def test_new_empty_and_wrong_workloads(cli, environment):
     assert "return a function that does one step" in ran.out
     assert "define misspelt(framework, params)" in ran.out
     assert load_results(Path("speed-stats.json")).cases[1].steps_per_sample > 1
+
+
+def test_models_that_return_a_tuple_or_diverge_easily(cli):
+    tables = [
+        case_table(name, shape=[2, 3, 64, 64]).replace("resnet50", name) for name in ("googlenet", "alexnet")
+    ]
+    config("[run]\nmax_launches = 1", *tables)
+    ran = cli("run", "--reference=none", "--device=cpu", "--format=json")
+    assert ran.verdicts == {"googlenet": "measured", "alexnet": "measured"}, ran.out
 
 
 def test_the_models_are_those_that_both_vision_packages_have(environment):
