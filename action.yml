@@ -6,7 +6,7 @@ branding:
 
 inputs:
   command:
-    description: measure, resolve, publish, ci-failed or docs-preview
+    description: measure, resolve, publish, ci-failed, docs-preview or history
     required: true
   token:
     description: The token for GitHub's API
@@ -16,7 +16,7 @@ inputs:
   index-url:
     description: The package index to install from, by default PyPI
   suite:
-    description: A name that gives this suite its own results, comment and check
+    description: A name that gives this suite its own results, comment, check and history
   built:
     description: What the build job checked out, merge (the default) or head
   head:
@@ -57,6 +57,8 @@ inputs:
     description: The name of the job that failed, for a step inside that job
   url:
     description: Where the docs preview is
+  dashboard:
+    description: The file to write the history's dashboard to
 
 outputs:
   verdict:
@@ -128,3 +130,11 @@ runs:
         name: ${{ steps.bot.outputs.artifact }}
         path: ${{ steps.bot.outputs.results }}
         if-no-files-found: error
+
+    - name: Upload the HTML report
+      if: always() && steps.bot.outputs.page-artifact != ''
+      continue-on-error: true
+      uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
+      with:
+        name: ${{ steps.bot.outputs.page-artifact }}
+        path: ${{ steps.bot.outputs.page }}

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from bot.github.artifacts import results_name
+from bot.github.artifacts import page_name, results_name
+from bot.history.summary import BRANCH, summary_path
 from tests.files import case, case_table, config, results
 from tests.hub import Hub, events
 
@@ -73,7 +74,7 @@ def test_a_forks_failure_is_published_within_12_requests(hub, pr, relay, measure
     run = hub.add_run(pr)
     upload(run, measured)
     assert relay(run).code == 1
-    assert len(hub.requests) <= 12
+    assert len(hub.requests) <= 12, "\n".join(map(str, hub.requests))
     assert (pr.labels, len(pr.comments)) == ([], 2)
     (check,) = hub.checks
     assert (check.name, check.head_sha, check.conclusion) == ("Speed stats", pr.head_sha, "failure")
@@ -499,3 +500,33 @@ def test_an_older_runs_late_start_leaves_the_newer_runs_check_alone(hub, pr, rel
     relay(old, action="requested")
     relay(old)
     assert conclusions(hub) == [None]
+
+
+def test_each_shards_page_is_linked_if_that_attempt_uploaded_one_and_is_never_opened(hub, pr, relay):
+    config(*(case_table(name, LIMIT) for name in "abc"))
+    run = hub.add_run(pr)
+
+    def page(results, expired=False):
+        return hub.add_artifact(run, page_name(results.name), {"speed-stats.html": "<p>"}, expired)
+
+    first = page(upload(run, FAST | {"name": "a"}, shard="1/3"))
+    page(upload(run, FAST | {"name": "b"}, shard="2/3"))
+    page(upload(run, FAST | {"name": "c"}, shard="3/3"), expired=True)
+    page(upload(run, FAST, suite="a100"))
+    upload(run.rerun(), FAST | {"name": "b"}, shard="2/3")
+    assert relay(run).code == 0
+    link = f"[shard 1 of 3]({hub.html_url}/actions/runs/{run.id}/artifacts/{first.id})"
+    assert pr.comments[0].body.endswith(f"\n\nDownload the HTML report: {link}.")
+    assert ("GET", f"/storage/{first.id}") not in hub.requests
+
+
+@pytest.mark.parametrize("fault", ["absent", "damaged", "newer", 403, 502, None])
+def test_a_history_that_cannot_be_read_costs_one_request_and_no_line(hub, pr, measure, waits, fault):
+    if content := {"damaged": b"\xff{", "newer": b'{"format": 2}'}.get(fault):
+        hub.contents[BRANCH, summary_path("")] = content
+    elif fault != "absent":
+        hub.fail("GET", "/contents/", fault, times=9)
+    measure(FAST)
+    assert (conclusions(hub), waits) == (["success"], [])
+    assert sum("/contents/" in path for _, path in hub.requests) == 1
+    assert not [words for words in ("drifted", "HTML report") if words in pr.comments[0].body]

@@ -102,13 +102,21 @@ class DocsPreview(Inputs):
         return ["docs-preview", *self.options("config"), "--", self.url]
 
 
-AnyInputs = Measure | Resolve | Publish | CiFailed | DocsPreview
+class History(OfSuite):
+    dashboard: Path | None = None
+
+    def command_line(self) -> list[str]:
+        return ["history", "--remote", "--record", *self.options("config", "suite", "dashboard")]
+
+
+AnyInputs = Measure | Resolve | Publish | CiFailed | DocsPreview | History
 COMMANDS: dict[str, type[AnyInputs]] = {
     "measure": Measure,
     "resolve": Resolve,
     "publish": Publish,
     "ci-failed": CiFailed,
     "docs-preview": DocsPreview,
+    "history": History,
 }
 # Every command takes these, and action.yml itself uses them.
 SHARED = ("command", "token", "index-url")

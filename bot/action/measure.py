@@ -13,7 +13,7 @@ from bot.action.sides import Sides, fetch_sides
 from bot.cli import patterns
 from bot.config import DEFAULT_PATH, Case, Config, load_config
 from bot.errors import BotError
-from bot.github.artifacts import results_name
+from bot.github.artifacts import page_name, results_name
 from bot.github.client import variable
 from bot.github.runner import annotate, set_output, write_report
 from bot.measure.builds import parse_build, same_content
@@ -24,6 +24,7 @@ from bot.results import Failure, Results, load_results
 from bot.schema import SIDES
 from bot.signals import uninterrupted
 from bot.verdict.judge import judge
+from bot.verdict.outcome import Outcome
 
 
 def measure(inputs: Measure) -> int:
@@ -37,7 +38,8 @@ def measure(inputs: Measure) -> int:
     # Saved at once, so that even a killed step leaves a file which says that the run was cut off.
     results.save(out)
     set_output("results", out)
-    set_output("artifact", results_name(inputs.suite or "", inputs.shard, results.attempt))
+    artifact = results_name(inputs.suite or "", inputs.shard, results.attempt)
+    set_output("artifact", artifact)
 
     sides = Sides()
     try:
@@ -61,8 +63,25 @@ def measure(inputs: Measure) -> int:
 
     for side, failure in results.missing.items():
         annotate("error" if side == "head" else "warning", f"{side} {failure.cause}")
-    write_report(judge([results], cases, config), config)
+    outcome = judge([results], cases, config)
+    write_report(outcome, config)
+    _write_page(outcome, inputs.suite or "", folder / "speed-stats.html", page_name(artifact))
     return 0 if results.finished and "head" not in results.missing else 2
+
+
+def _write_page(outcome: Outcome, suite: str, out: Path, artifact: str) -> None:
+    """The page is an extra, so no error in making it may fail the step."""
+    if not any(case.timings for case in outcome.cases):
+        return
+    try:
+        from bot.render.html import render_html
+
+        out.write_text(render_html(outcome, suite=suite), encoding="utf-8")
+    except Exception as error:
+        annotate("warning", f"The HTML report could not be made: {error!r}. The results are not affected.")
+        return
+    set_output("page", out)
+    set_output("page-artifact", artifact)
 
 
 def _unchanged(sides: Sides) -> bool:

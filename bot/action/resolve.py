@@ -34,7 +34,7 @@ def resolve(inputs: Resolve) -> int:
 def _recorded_base(client: Client, runs: list[int], suite: str) -> str | None:
     """GitHub keeps no record of the test merge that a run built, but the run's results name its parent."""
     for run_id in runs:
-        for results in artifacts.read_results(client, run_id, sys.maxsize, suite)[0]:
+        for results in artifacts.read_results(client, run_id, sys.maxsize, suite).sources:
             if results.base_commit:
                 return results.base_commit
     return None

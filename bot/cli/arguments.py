@@ -73,7 +73,41 @@ def build_parser() -> argparse.ArgumentParser:
 
     docs = command("docs-preview", "publishing:docs_preview", "post or update the link to the docs preview")
     docs.add_argument("url", metavar="URL")
+
+    history = command("history", "history:history", "record, list and plot the default branch's results")
+    _add_history(history)
     return parser
+
+
+def _add_history(parser: argparse.ArgumentParser) -> None:
+    where = parser.add_mutually_exclusive_group().add_argument
+    where(
+        "--folder",
+        type=Path,
+        default=Path("speed-stats-history"),
+        help="where the history is kept; default: %(default)s",
+    )
+    where(
+        "--remote",
+        nargs="?",
+        const="",
+        metavar="REMOTE",
+        help="or on the data branch of this git remote; default: the job's repository, else origin",
+    )
+    add = parser.add_argument
+    add(
+        "--record",
+        type=Path,
+        nargs="*",
+        metavar="RESULTS",
+        help="first add these; default: the run's artifacts",
+    )
+    add("--commit", type=_commit, metavar="SHA", help="the commit measured; default: the event's, else HEAD")
+    add("--date", metavar="ISO", help="the commit's date, if neither the event nor git knows it")
+    add("--suite", type=_suite, default="", metavar="NAME", help="each suite has a history of its own")
+    add("--dashboard", type=Path, metavar="FILE", help="also write the plots, as one HTML page")
+    add("--commit-url", metavar="PREFIX", help="links the dashboard's commits; default: the job's repository")
+    add("--format", choices=["text", "json"], default="text", help="of the list; default: %(default)s")
 
 
 def _add_measuring(parser: argparse.ArgumentParser) -> None:

@@ -3,7 +3,7 @@
 import io
 import re
 import zipfile
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import requests
 from github import GithubException
@@ -17,8 +17,19 @@ from bot.zips import DAMAGED
 _READ = "actions: read"
 
 
+class Uploads(NamedTuple):
+    sources: list[Results]
+    problems: list[str]
+    # The id of each shard's HTML report, by the shard as I/N. They are linked, and never opened.
+    pages: dict[str, int]
+
+
 def results_name(suite: str, shard: str, attempt: int) -> str:
     return f"speed-stats.{suite or 'results'}.{shard.replace('/', 'of')}.{attempt}"
+
+
+def page_name(results: str) -> str:
+    return f"{results}.html"
 
 
 def of_run(client: Client, run_id: int) -> list[Artifact]:
@@ -53,21 +64,25 @@ def download(client: Client, artifact: Artifact, into: BinaryIO, max_bytes: int)
     client.call(f"download the artifact {artifact.name}", _READ, fetch)
 
 
-def read_results(client: Client, run_id: int, attempt: int, suite: str) -> tuple[list[Results], list[str]]:
+def read_results(client: Client, run_id: int, attempt: int, suite: str) -> Uploads:
     """Each shard's newest results up to this attempt, and what is wrong with those that cannot be read."""
     pattern = re.compile(rf"speed-stats\.{re.escape(suite or 'results')}\.([0-9]+of[0-9]+)\.([0-9]+)")
-    named = [(match, each) for each in of_run(client, run_id) if (match := pattern.fullmatch(each.name))]
+    listed = of_run(client, run_id)
+    ids = {each.name: each.id for each in listed if not each.expired}
+    named = [(match, each) for each in listed if (match := pattern.fullmatch(each.name))]
     named.sort(key=lambda pair: int(pair[0][2]))
     newest = {match[1]: each for match, each in named if int(match[2]) <= attempt}
-    sources, problems = [], []
-    for _, artifact in sorted(newest.items()):
+    found = Uploads([], [], {})
+    for shard, artifact in sorted(newest.items()):
         try:
             content = io.BytesIO()
             download(client, artifact, content, MAX_BYTES)
-            sources.append(parse_results(artifact.name, _only_file(artifact.name, content)))
+            found.sources.append(parse_results(artifact.name, _only_file(artifact.name, content)))
+            if page := ids.get(page_name(artifact.name)):
+                found.pages[shard.replace("of", "/")] = page
         except InputError as error:
-            problems.append(str(error))
-    return sources, problems
+            found.problems.append(str(error))
+    return found
 
 
 def _only_file(name: str, content: io.BytesIO) -> bytes:

@@ -10,6 +10,7 @@ from bot.errors import BotError, InputError
 from bot.github import runner
 from bot.github.artifacts import read_results
 from bot.github.client import ApiError, Client
+from bot.github.drift import read_drift
 from bot.github.events import Subject
 from bot.github.runs import jobs_of, linked, superseded, to_blame
 from bot.render import notices
@@ -57,17 +58,17 @@ class Collector:
                 sources.append(load_results(path))
             except InputError as error:
                 problems.append(str(error))
-        return self._rule(sources, problems)
+        return self._rule(sources, problems, {})
 
     def _from_artifacts(self) -> Report | None:
-        sources, problems = read_results(self.client, *self.subject.attempt, self.suite)
+        sources, problems, pages = read_results(self.client, *self.subject.attempt, self.suite)
         attempt = self.subject.attempt
         # An earlier attempt's results do not stand in for a measuring job that has since died.
         earlier = sources and all(results.attempt < attempt.number for results in sources)
         jobs = jobs_of(self.client, attempt) if earlier or not (sources or problems) else []
         died = not problems and any(map(self._measures, to_blame(jobs)))
         report = (
-            self._rule(sources, problems)
+            self._rule(sources, problems, pages)
             if (sources or problems) and not died
             else self._explain_absence(jobs)
         )
@@ -89,7 +90,7 @@ class Collector:
                 return self._not_measured(f"the workflow skipped the job {name(job.name)}", skipped=True)
         return self._not_measured("the run uploaded no results" if jobs else "the workflow started no job")
 
-    def _rule(self, sources: list[Results], problems: list[str]) -> Report:
+    def _rule(self, sources: list[Results], problems: list[str], pages: dict[str, int]) -> Report:
         if not sources:
             return self._not_measured(notices.unreadable(problems))
         device = sources[0].machine.device if self.config.run.device == "auto" else self.config.run.device
@@ -106,14 +107,21 @@ class Collector:
             title=summary(outcome),
             culprits=str(names(failed or doubtful)) or "no verdict",
         )
+        broken = None
         try:
             runner.write_report(outcome, self.config)
-            return Report(
-                ruling, render_comment(outcome, self.config.comment.template, self.subject.commit, self.suite)
-            )
+            text = render_comment(outcome, self.config.comment.template, self.subject.commit, self.suite)
         except InputError as error:
             # A broken template must not keep the verdict from the pull request.
-            return Report(ruling, render_comment(outcome, None, self.subject.commit, self.suite), error=error)
+            text, broken = render_comment(outcome, None, self.subject.commit, self.suite), error
+        return Report(ruling, "\n\n".join(filter(None, [text, *self._closing_lines(pages)])), error=broken)
+
+    def _closing_lines(self, pages: dict[str, int]) -> list[str]:
+        run = self.subject.attempt.url
+        links = {shard: f"{run}/artifacts/{number}" for shard, number in pages.items() if run}
+        # A merge queue gets no comment.
+        drifted = [] if self.subject.queued else read_drift(self.client, self.suite)
+        return [notices.drift(drifted), notices.pages(links)]
 
     def _not_measured(self, why: str, skipped: bool = False) -> Report:
         ruling = Ruling(

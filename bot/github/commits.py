@@ -1,7 +1,7 @@
 """Tells which commit a build must be compared with."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from bot.github.client import Client, variable
 from bot.github.events import get_pull, read_event
@@ -46,7 +46,21 @@ def commits_of_event(client: Client, built: Built) -> tuple[str, str | None]:
             return commit, event["merge_group"]["base_sha"]
         case "push" if not event["created"]:
             return commit, event["before"]
+        case "workflow_run" if event["workflow_run"]["event"] == "push":
+            return event["workflow_run"]["head_sha"], _pushed_before(client, event["workflow_run"])
     return commit, None
+
+
+def _pushed_before(client: Client, run: dict[str, Any]) -> str | None:
+    """A run does not say where its push began. That is the head of the workflow's push before it."""
+
+    def find() -> str | None:
+        runs = client.repo.get_workflow(run["workflow_id"]).get_runs(event="push", branch=run["head_branch"])
+        # They come newest first.
+        earlier = (each for each in runs if each.id < run["id"] and each.head_sha != run["head_sha"])
+        return next((each.head_sha for each in earlier), None)
+
+    return client.call("list the branch's runs", "actions: read", find)
 
 
 def _parent(client: Client, test_merge: str) -> str:

@@ -7,7 +7,7 @@ from bot.verdict.outcome import CaseOutcome, Outcome
 
 
 def render_benchmark(outcome: Outcome) -> str:
-    """Head's mean time a step. A case that was not timed to the end is left out: no number stands for that."""
+    """Head's mean time a step. A case that was not timed to the end is left out."""
     timed = [case for case in outcome.cases if "head" in case.timings and case.verdict != "error"]
     # The same JSON, spelt so that an Actions runner finds no command in it.
     return json.dumps(list(map(_entry, timed)), indent=2).replace("##[", "##\\u005b")

@@ -6,7 +6,9 @@ from markupsafe import Markup
 
 from bot.config import Gate
 from bot.errors import InputError
-from bot.render.markdown import URL_PUNCTUATION, code, name, names
+from bot.history.summary import Drifted
+from bot.render.markdown import URL_PUNCTUATION, code, link, name, names
+from bot.verdict.figures import percent
 from bot.verdict.gate import Decision
 
 
@@ -55,6 +57,26 @@ def standing(decision: Decision, gate: Gate) -> str:
     if decision == "not enforced":
         return f"Speed stats: the failure below blocks only with the label {name(gate.enforce_label)}."
     return ""
+
+
+def drift(drifted: list[Drifted]) -> str:
+    if not drifted:
+        return ""
+    worst, others = drifted[0], len(drifted) - 1
+    commits = f"{worst.commits} commits" if worst.commits > 1 else "commit"
+    more = f", and {others} more {'cases have' if others > 1 else 'case has'} slowed" if others else ""
+    return (
+        f"📉 Apart from this pull request, the default branch has drifted: {name(worst.case)} takes "
+        f"{percent(worst.change)} over its last {commits} on {name(worst.machine)}{more}."
+    )
+
+
+def pages(urls: dict[str, str]) -> str:
+    """`urls` are by shard."""
+    if list(urls) == ["1/1"]:
+        return f"{link('Download the HTML report', urls['1/1'])}."
+    links = [link(f"shard {shard.replace('/', ' of ')}", url) for shard, url in urls.items()]
+    return f"Download the HTML report: {names(links)}." if links else ""
 
 
 def docs_preview(url: str) -> str:

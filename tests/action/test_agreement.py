@@ -74,7 +74,19 @@ def test_an_example_job_keeps_to_its_side_of_the_trust_boundary(name):
         assert set(job["permissions"].values()) == {"read"}
     elif "write" in job.get("permissions", {}).values():
         assert job["runs-on"] == "ubuntu-latest"
-        assert len(job["steps"]) == len(our_steps(job)) + 1
+        others = [step for step in job["steps"] if not step.get("uses", "").startswith("actions/upload-")]
+        assert len(others) == len(our_steps(job)) + 1
+
+
+def test_history_records_the_runs_artifacts_on_the_data_branch():
+    inputs = read_inputs(json.dumps({"command": "history", "suite": "a100", "dashboard": "--help"}))
+    parsed = build_parser().parse_args(inputs.command_line())
+    assert (parsed.remote, parsed.record, parsed.suite, str(parsed.dashboard)) == ("", [], "a100", "--help")
+
+
+def test_no_concurrency_group_can_drop_a_run_of_the_history():
+    workflow = WORKFLOWS["speed-stats-history.yml"]
+    assert not [part for part in (workflow, *workflow["jobs"].values()) if "concurrency" in part]
 
 
 def test_the_examples_watch_workflows_that_exist():

@@ -1,5 +1,6 @@
 """What `measure` does around the measuring itself, which test_container.py and test_workflows.py run."""
 
+import fcntl
 import os
 import platform
 import sys
@@ -10,6 +11,7 @@ import pytest
 
 from bot.action import mounts
 from bot.action.inputs import Measure
+from bot.action.log import Ended
 from bot.action.sides import Sides, fetch_sides
 from bot.errors import InputError
 from bot.results import load_results
@@ -174,20 +176,90 @@ def test_the_docker_socket_cannot_be_mounted(runner, monkeypatch):
         mounts.of_input("run:/data")
 
 
-def test_the_container_gets_the_gpus_that_the_runner_sees(measure, monkeypatch):
-    nvml.install(monkeypatch, nvml.Card("GPU-a"), nvml.Card("GPU-b"), nvml.Card("GPU-c"))
-    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0,2")
+@pytest.fixture
+def created(monkeypatch):
+    """Stands in for Docker, and gives the arguments of the containers that it was asked for."""
     monkeypatch.setenv("SPEED_STATS_CACHE", "cache")
+    monkeypatch.setattr("bot.measure.gpu_lock.FOLDER", Path.cwd())
     docker = Path("bin/docker").absolute()
     docker.parent.mkdir()
     docker.write_text('#!/bin/sh\necho "$@" >>calls; echo id')
     docker.chmod(0o755)
     monkeypatch.setenv("PATH", str(docker.parent))
+    return lambda: [line for line in Path("calls").read_text().splitlines() if line.startswith("create")]
+
+
+def test_a_workloads_file_is_mounted_without_its_folder(measure, created):
+    Path("benchmarks").mkdir()
+    Path("benchmarks/own.py").touch()
+    config('[run]\ndevice = "cpu"', '[[case]]\nname = "own"\nworkload = "benchmarks/own.py:build"')
+    measure(head=wheel(), image="ready")
+    file = Path("benchmarks/own.py").absolute()
+    for options in map(str.split, created()):
+        assert [each for each in options if "benchmarks" in each] == [mounts.bind(file, file)]
+        assert f"--workdir={Path.cwd()}" in options
+    assert len(created()) == 2
+
+
+def test_a_missing_workload_file_is_named_in_the_results(measure, created):
+    config('[run]\ndevice = "cpu"', '[[case]]\nname = "own"\nworkload = "gone.py:build"')
+    step = measure(head=wheel(), image="ready")
+    assert step.code == 2
+    assert "gone.py" in load_results(Path(step.outputs["results"])).missing["head"].cause
+
+
+def test_the_hosts_gpu_is_locked_while_measuring_but_not_while_installing(measure, created, monkeypatch):
+    def is_locked():
+        with Path("speed-stats-GPU-a.lock").open() as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return True
+        return False
+
+    seen = []
+    Path("speed-stats-GPU-a.lock").touch()
+    monkeypatch.setattr(
+        "bot.action.container.relay", lambda *_, **__: seen.append(is_locked()) or Ended(0, "")
+    )
+    nvml.install(monkeypatch, nvml.Card("GPU-a"))
+    config(case_table())
+    measure(head=wheel(), image="ready")
+    assert [*seen, is_locked()] == [False, True, False]
+
+
+@pytest.fixture
+def timed(measure, monkeypatch):
+    def leave(_place, _arguments, _sides, out):
+        results(case("two"), file=out)
+
+    monkeypatch.setattr("bot.action.measure._measure_in", leave)
+    return lambda: measure(head=wheel(), container="false", suite="a100", shard="2/2")
+
+
+def test_the_html_report_is_left_for_upload_under_a_name_of_its_own(timed):
+    step = timed()
+    assert step.outputs["page-artifact"] == "speed-stats.a100.2of2.1.html"
+    page = Path(step.outputs["page"]).read_text()
+    assert page.lower().startswith("<!doctype html>")
+    assert "a100" in page
+
+
+def test_a_page_that_cannot_be_made_costs_nothing_else(timed, monkeypatch):
+    monkeypatch.setattr("bot.render.html.render_html", lambda *_, **__: 1 / 0)
+    step = timed()
+    assert (step.code, "page-artifact" in step.outputs) == (0, False)
+    assert "::warning::speed-stats: The HTML report could not be made" in step.log
+    assert load_results(Path(step.outputs["results"])).cases[0].samples("head")
+
+
+def test_the_container_gets_the_gpus_that_the_runner_sees(measure, created, monkeypatch):
+    nvml.install(monkeypatch, nvml.Card("GPU-a"), nvml.Card("GPU-b"), nvml.Card("GPU-c"))
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0,2")
     config(case_table(params=", world_size = 2"))
     measure(head=wheel(), image="ready")
-    created = [line for line in Path("calls").read_text().splitlines() if line.startswith("create")]
-    assert len(created) == 2
-    assert all('--gpus="device=GPU-a,GPU-c"' in line and "--device=cuda" in line for line in created)
+    assert len(created()) == 2
+    assert all('--gpus="device=GPU-a,GPU-c"' in line and "--device=cuda" in line for line in created())
 
 
 def test_the_builds_code_cannot_claim_to_be_unchanged_or_on_another_machine(measure, monkeypatch):

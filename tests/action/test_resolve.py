@@ -46,6 +46,19 @@ def test_a_merge_group_and_a_push_are_compared_with_what_came_before(hub, pr, ac
     assert action("push", events.push(hub, before), command="resolve").outputs["base-commit"] == ""
 
 
+def test_the_run_of_a_push_is_compared_with_the_push_before_it(hub, pr, action):
+    first = hub.add_run(event="push")
+    advance(hub)
+    hub.add_run(event="push", name="Lint")
+    hub.add_run(pr)
+    hub.add_run(event="push", head_sha=pr.head_sha).head_branch = "release"
+    run = hub.add_run(event="push", head_sha=advance(hub))
+    hub.add_run(event="push", head_sha=advance(hub))
+    for each, base in {run: first.head_sha, first: ""}.items():
+        step = action("workflow_run", events.workflow_run(each), command="resolve")
+        assert step.outputs == {"commit": each.head_sha, "base-commit": base}
+
+
 def test_a_dispatch_finds_the_run_with_the_wheel_and_the_base_that_it_recorded(hub, pr, dispatch):
     run = hub.add_run(pr)
     upload(run)

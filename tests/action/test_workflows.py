@@ -20,6 +20,7 @@ from tests.action.builds import advance, pushed, upload
 from tests.action.spy import NAME, is_hanging, spy
 from tests.files import ROOT, case_table, results
 from tests.hub import Hub, events
+from tests.hub.git import bare_repository, stored
 from tests.hub.published import CACHE
 from tests.real.builds import SMALL, real_wheel
 from tests.wheels import wheel
@@ -29,6 +30,13 @@ CONFIG = ".github/speed-stats.toml"
 # It would be another 5 GB to install, and tests/real has it.
 WITHOUT_PYTORCH = "command: measure\n          reference: none"
 TOO_SLOW = case_table(extra='max_time = "50ms"')
+OWN_WORKLOAD = """
+import os
+
+def build(framework, params):
+    assert os.listdir(os.path.dirname(__file__)) == ["own.py"]
+    return lambda: sum(range(10000))
+"""
 
 
 def example(name):
@@ -65,7 +73,8 @@ def builds(act, file):
 
 
 def uploaded(hub):
-    with zipfile.ZipFile(io.BytesIO(hub.artifacts[-1].data)) as archive:
+    artifact = [each for each in hub.artifacts if not each.name.endswith(".html")][-1]
+    with zipfile.ZipFile(io.BytesIO(artifact.data)) as archive:
         return parse_results("uploaded", archive.read("speed-stats.json"))
 
 
@@ -90,11 +99,14 @@ def test_real_wheels_from_build_to_comment_in_the_image(engine, real_wheels, act
     head, base = real_wheels
     loader = '[[case]]\nname = "loader"\nworkload = "swin_dataloader"\nparams = { batch_size = 4 }'
     ddp = case_table("ddp", shape=SMALL, params=", world_size = 2")
+    own = '[[case]]\nname = "own"\nworkload = "benchmarks/own.py:build"'
+    act.write(hub.default_branch, "benchmarks/own.py", OWN_WORKLOAD)
+    act.write(hub.default_branch, "benchmarks/private.txt", "")
     settings = '[run]\ndevice = "cpu"\nmax_launches = 1'
     act.write(
         hub.default_branch,
         CONFIG,
-        "\n".join([settings, case_table("single", 'max_time = "1ms"', SMALL), ddp, loader]),
+        "\n".join([settings, case_table("single", 'max_time = "1ms"', SMALL), ddp, loader, own]),
     )
     act.env |= engine.env
     builds(act, head)
@@ -109,9 +121,11 @@ def test_real_wheels_from_build_to_comment_in_the_image(engine, real_wheels, act
     assert ran.jobs == {"build": True, "speed-test": True, "speed-stats": True}
     measured = uploaded(hub)
     assert (measured.base_commit, measured.missing) == (pr.base_sha, {})
-    assert [set(case.launches[0]) for case in measured.cases] == [{"head", "base"}] * 3
+    assert [set(case.launches[0]) for case in measured.cases] == [{"head", "base"}] * 4
     assert measured.sides["head"].python.startswith("3.7.")
     assert measured.sides["head"].path != measured.sides["base"].path
+    assert hub.artifacts[-1].name == "speed-stats.results.1of1.1.html"
+    assert f"/actions/runs/{run.id}/artifacts/{hub.artifacts[-1].id})" in pr.comments[0].body
     assert pr.comments[-1].body == "Speed test failed: single. PR label automerge has been removed"
     assert (pr.labels, checks(hub), engine.containers()) == ([], ["failure"], [])
 
@@ -197,6 +211,23 @@ def test_a_merge_group_split_over_a_matrix_gets_one_check(act, hub, pr):
     assert ran.jobs == {"build": True, "speed-test-1": True, "speed-test-2": True}
     act(example("speed-stats-publish"), "workflow_run", events.workflow_run(run))
     assert [(check.head_sha, check.conclusion) for check in hub.checks] == [(pr.merge_sha, "success")]
+
+
+def test_a_push_is_measured_and_recorded_and_a_forks_master_is_not(act, hub):
+    remote = bare_repository()
+    Path(".gitconfig").write_text(f'[url "{remote}"]\ninsteadOf = {hub.html_url}.git\n')
+    before = pushed(hub, hub.branches["master"]).run.head_sha
+    built = pushed(hub, advance(hub)).run
+    own = hub.add_run(name="Speed stats history", event="workflow_run")
+    ran = act(example("speed-stats-history"), "workflow_run", events.workflow_run(built), own)
+    assert ran.jobs == {"speed-test": True, "record": True}
+    (entry,) = stored(remote)
+    assert (entry["commit"], entry["base_commit"]) == (built.head_sha, before)
+    assert hub.artifacts[-1].name == "speed-stats-dashboard"
+
+    fork = hub.add_run(hub.add_pull(fork=True))
+    fork.head_branch = "master"
+    assert act(example("speed-stats-history"), "workflow_run", events.workflow_run(fork), own).jobs == {}
 
 
 def test_oneflows_workflow_takes_both_wheels_from_its_store(act, hub, pr):

@@ -46,7 +46,7 @@ def push(hub, sha):
         "after": sha,
         "created": not parents,
         "deleted": False,
-        "head_commit": {"id": sha},
+        "head_commit": {"id": sha, "timestamp": hub.commits[sha].created_at},
         "commits": [{"id": sha}],
     }
     return _event(hub, "push", ours)

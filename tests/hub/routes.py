@@ -1,5 +1,6 @@
 """The REST routes, each under its path in the OpenAPI description."""
 
+import base64
 import re
 from dataclasses import dataclass
 from functools import partial
@@ -27,7 +28,9 @@ class Route:
         def group(found):
             name = found[1]
             numeric = name.endswith(("_id", "_number")) and name != "workflow_id"
-            pattern = r"\d+" if numeric else ".+" if name in ("base", "head", "name", "ref") else "[^/]+"
+            pattern = (
+                r"\d+" if numeric else ".+" if name in ("base", "head", "name", "ref", "path") else "[^/]+"
+            )
             return f"(?P<{name}>{pattern})"
 
         found = re.fullmatch(re.sub(r"\{(\w+)\}", group, self.template.replace(".", r"\.")), request.path)
@@ -243,6 +246,17 @@ def compare(hub, request, base, head):
         "files": replies.files(head) if ahead and request.query.get("page", "1") == "1" else [],
     }
     return reply
+
+
+@route("GET", REPO + "/contents/{path}", "contents")
+def get_content(hub, request, path):
+    data = first([hub.contents.get((request.query.get("ref", hub.default_branch), path))])
+    links = dict.fromkeys(("git", "html", "self"), request.url)
+    urls = dict.fromkeys(("url", "git_url", "html_url", "download_url"), request.url)
+    file = {"type": "file", "name": path.rpartition("/")[2], "path": path, "sha": "0" * 40, "size": len(data)}
+    return Reply(
+        file | urls | {"_links": links, "encoding": "base64", "content": base64.encodebytes(data).decode()}
+    )
 
 
 # Workflow runs, their jobs and their artifacts

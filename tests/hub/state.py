@@ -149,6 +149,7 @@ class State:
         self.runs = []
         self.artifacts = []
         self.checks = []
+        self.contents = {}  # Bytes, by branch and path.
         self.branches = {self.default_branch: self.commit([])}
 
     def next_id(self):

@@ -1,0 +1,138 @@
+"""The history's error rates on recorded noise: `python -m benchmarks.change_points [RECORDING...]`.
+
+Each commit draws whole launches, with head and base swapped at random. With a base it stops where the real
+rule does, and the reference gets the first launch. Without one it gets three launches of both sides.
+A recording that has no reference lends its base as one, but only where there is no base.
+"""
+
+import argparse
+import json
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.error_rates import CASES, LAUNCHES, RECORDINGS, TOLERANCE
+from bot.config import Config
+from bot.history.condense import condense
+from bot.history.entries import FORMAT, UNIT, Entry, Figures
+from bot.history.follow import follow
+from bot.history.series import Series
+from bot.measure.cases import LAUNCHES_WITHOUT_BASE
+from bot.results import Results
+from bot.verdict.launches import Floats, Summaries, summarise
+from bot.verdict.power import first_verdicts
+
+COMMITS = 500
+START = datetime(2024, 1, 1, tzinfo=UTC)
+
+
+def sha(number: int) -> str:
+    return f"{number:x}".zfill(8)[::-1] * 5
+
+
+class Simulator:
+    def __init__(
+        self, recording: Path, base: bool, launches_without_base: int = LAUNCHES_WITHOUT_BASE
+    ) -> None:
+        lines = [json.loads(line) for line in recording.read_text().splitlines() if line.strip()]
+        lines += [line | {"head": line["base"], "base": line["head"]} for line in lines]
+        self._base, self._count = base, launches_without_base
+        self._pool = summarise([(line["head"], line["base"]) for line in lines])
+        self._has_reference = "reference" in lines[0] or not base
+        each = [_condensed(line["head"], line.get("reference", line["base"])) for line in lines]
+        self._logs = np.log([[one.seconds, one.speed, one.best_seconds, one.best_speed] for one in each])
+
+    def entries(self, slowdowns: Floats, seed: int) -> list[Entry]:
+        """`slowdowns` holds what each commit adds to the time, as a fraction."""
+        drawn = np.random.default_rng(seed).integers(self._pool.count, size=(len(slowdowns), LAUNCHES))
+        runs = self._pool[drawn]
+        runs = Summaries(runs.typical + np.log1p(slowdowns)[:, None], runs.excess, runs.roughness)
+        counts = np.full(len(slowdowns), self._count)
+        if self._base:
+            settled = sum(first_verdicts(runs, TOLERANCE, CASES))
+            counts = np.where(settled, settled, LAUNCHES)
+        logs = self._logs[drawn].cumsum(axis=1)[np.arange(len(counts)), counts - 1] / counts[:, None]
+        if self._base:
+            logs[:, 1::2] = self._logs[drawn[:, 0], 1::2]
+        figures = np.exp(logs + np.cumsum(np.log1p(slowdowns))[:, None] * [1, -1, 1, -1]).astype(object)
+        if not self._has_reference:
+            figures[:, 1::2] = None
+        changes = np.rint(runs.typical / UNIT).astype(int).tolist()
+        return [
+            Entry(
+                FORMAT,
+                sha(number + 1),
+                START + timedelta(hours=number),
+                "CPU",
+                [Figures("step", "resnet50", {}, *row, tuple(changes[number][: count * self._base]))],
+                base_commit=sha(number) if self._base else None,
+                reference="torch 1.13.1" if self._has_reference else None,
+            )
+            for number, (row, count) in enumerate(zip(figures.tolist(), counts.tolist(), strict=True))
+        ]
+
+    def series(self, slowdowns: Floats, seed: int) -> Series:
+        (series,) = follow(self.entries(slowdowns, seed), Config())
+        return series
+
+
+def _condensed(head: list[float], reference: list[float]) -> Figures:
+    case = {"name": "step", "workload": "resnet50", "launches": [{"head": head, "reference": reference}]}
+    results = Results.model_validate(
+        {"format": 1, "machine": {"device": "cpu"}, "sides": {}, "cases": [case]}
+    )
+    return condense(results, sha(0), START).cases[0]
+
+
+@dataclass(frozen=True)
+class Rates:
+    """Shares of histories."""
+
+    placed: float
+    false_step: float
+    false_drift: float
+    creep: float
+    spread_creep: float
+
+
+def rates(simulator: Simulator, histories: int, seed: int = 0) -> Rates:
+    random = np.random.default_rng(seed)
+
+    def simulate(slowdown: float = 0, at: object = ()) -> Series:
+        slowdowns = np.zeros(COMMITS)
+        slowdowns[np.array(at, int)] = slowdown
+        return simulator.series(slowdowns, int(random.integers(1 << 62)))
+
+    def trial() -> list[bool]:
+        at, flat = int(random.integers(25, COMMITS - 25)), simulate()
+        return [
+            any(abs(step.index - at) <= 2 and step.change > 0 for step in simulate(0.05, [at]).steps),
+            bool(flat.steps),
+            bool(flat.drift),
+            bool(simulate(0.02, range(COMMITS - 10, COMMITS)).drift),
+            bool(simulate(0.02, range(COMMITS - 80, COMMITS, 8)).drift),
+        ]
+
+    return Rates(*np.mean([trial() for _ in range(histories)], axis=0).tolist())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("recordings", type=Path, nargs="*", default=sorted(RECORDINGS.glob("*.jsonl")))
+    parser.add_argument("--histories", type=int, default=400, help="for each figure; default: %(default)s")
+    parser.add_argument("--launches", type=int, default=LAUNCHES_WITHOUT_BASE, help="without a base")
+    parser.add_argument("--seed", type=int, default=1)
+    arguments = parser.parse_args()
+    print("| Noise | Base | 5% step placed | False step | False drift | Ten 2% in a row | Ten 2% in 80 |")
+    print("|---" * 7 + "|")
+    for path in arguments.recordings:
+        for base in (True, False):
+            found = rates(Simulator(path, base, arguments.launches), arguments.histories, arguments.seed)
+            figures = " | ".join(f"{share:.1%}" for share in vars(found).values())
+            print(f"| {path.stem} | {'yes' if base else 'no'} | {figures} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

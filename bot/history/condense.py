@@ -1,0 +1,81 @@
+"""Reduces a results file to the entry that is kept of it."""
+
+import math
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from statistics import fmean, geometric_mean
+
+from pydantic import JsonValue
+
+from bot.history.entries import FORMAT, UNIT, Entry, Figures
+from bot.results import CaseResult, Machine, Results
+from bot.verdict.against_base import pairs
+from bot.verdict.launches import summarise
+from bot.workloads import params_of
+
+
+def condense(results: Results, commit: str, date: datetime) -> Entry:
+    """A case that was skipped, or that head did not get through, is left out."""
+    reference = results.sides.get("reference")
+    return Entry(
+        format=FORMAT,
+        commit=commit,
+        date=date.astimezone(UTC),
+        machine=_kind(results.machine),
+        cases=[
+            _figures(case)
+            for case in results.cases
+            if "head" not in results.missing | case.failures and (results.unchanged or case.samples("head"))
+        ],
+        base_commit=results.base_commit,
+        attempt=results.attempt,
+        reference=f"{reference.framework} {reference.version}" if reference else None,
+        driver=results.machine.driver,
+    )
+
+
+def _kind(machine: Machine) -> str:
+    if machine.device == "cuda":
+        return machine.gpu_name or "GPU"
+    return f"CPU, {machine.cpus} cores"[:200] if machine.cpus else "CPU"
+
+
+def _figures(case: CaseResult) -> Figures:
+    figures = Figures(case.name, case.workload, _with_defaults(case))
+    if head := case.samples("head"):
+        figures = replace(
+            figures,
+            seconds=_short(_mean(head)),
+            best_seconds=_short(_best(head)),
+            changes=tuple(round(change / UNIT) for change in summarise(pairs(case)).typical.tolist()),
+        )
+    if paired := [launch for launch in case.launches if {"head", "reference"} <= launch.keys()]:
+        head, reference = [each["head"] for each in paired], [each["reference"] for each in paired]
+        figures = replace(
+            figures,
+            speed=_short(_mean(reference) / _mean(head)),
+            best_speed=_short(_best(reference) / _best(head)),
+        )
+    return figures
+
+
+def _with_defaults(case: CaseResult) -> dict[str, JsonValue]:
+    """Spelling out a default does not start a new series."""
+    defaults = {}
+    with suppress(ValueError):
+        fields = params_of(case.workload).model_fields
+        defaults = {name: field.default for name, field in fields.items() if not field.is_required()}
+    return dict(sorted((defaults | case.params).items()))
+
+
+def _mean(launches: list[list[float]]) -> float:
+    return fmean(sample for launch in launches for sample in launch)
+
+
+def _best(launches: list[list[float]]) -> float:
+    return geometric_mean(fmean(sorted(launch)[: math.ceil(len(launch) / 4)]) for launch in launches)
+
+
+def _short(value: float) -> float:
+    return float(f"{value:.5g}")

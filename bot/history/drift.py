@@ -1,0 +1,77 @@
+"""Finds what the latest commits have lost together. docs/history.md gives the method and its error rates."""
+
+import math
+
+import numpy as np
+
+from bot.history.levels import Levels, Shift, confirmed, difference, find_shifts, refutes
+from bot.history.links import Links
+from bot.history.steps import SUPPORT, Finding
+
+# How many of the latest commits are looked at.
+WINDOW = 100
+# In errors: what a run of commits must have lost. It is high because every run in the window is tried.
+PROOF = 4.2
+# How many commits the level before the window is taken from.
+_BEFORE = 200
+# The newest commits stand for the level that a run of them has led to.
+_NEWEST = 3
+_LEAD = 5
+
+
+def find_drift(links: Links, stretches: list[Levels], tolerance: float) -> Finding | None:
+    least = math.log1p(tolerance)
+    found = _by_base(links, stretches, least)
+    return found or (_by_levels(links, stretches[-1], least) if stretches else None)
+
+
+def _by_base(links: Links, stretches: list[Levels], least: float) -> Finding | None:
+    """The chain is a random walk, so a run of commits is held against the errors of all its links."""
+    first = max(0, len(links.whole) - WINDOW)
+    known = np.isfinite(links.fair.error[first:])
+    chain = np.cumsum([0, *np.where(known, links.fair.change[first:], 0)])
+    variance = np.cumsum([0, *np.where(known, links.fair.error[first:], 0) ** 2])
+    # A row for each start, and a column for each end.
+    lost, error = chain - chain[:, None], np.sqrt(np.maximum(variance - variance[:, None], 0))
+    still_lost = lost[:, -1:]
+    counts = (error > 0) & (lost > least) & (still_lost > np.maximum(least, lost / 2))
+    proof = np.divide(lost, error, out=np.zeros_like(lost), where=counts)
+    if proof.max() < PROOF:
+        return None
+    # Of starts that tie, the last leaves out the commits that changed nothing.
+    start = int(np.flatnonzero(proof.max(axis=1) == proof.max())[-1])
+    end = int(proof[start].argmax())
+    reached = min(end, len(known) - _NEWEST)
+    if reached > start and any(
+        refutes(levels, first + start, first + reached, lost[start, reached]) for levels in stretches
+    ):
+        return None
+    return Finding(first + start, float(still_lost[start, 0]), "base")
+
+
+def _by_levels(links: Links, levels: Levels, least: float) -> Finding | None:
+    """The latest level against the best one that lasted into the window."""
+    count = len(links.whole)
+    levels = levels.between(count - WINDOW - _BEFORE, count)
+    shifts = [shift for shift in find_shifts(levels, count) if levels.index[shift.cut] >= count - WINDOW]
+    if not shifts:
+        return None
+    best = min(shifts, key=lambda shift: float(levels.time[shift.start : shift.cut].mean()))
+    kept = np.r_[best.start : best.cut, shifts[-1].cut : len(levels)]
+    ends = levels[kept]
+    shift = Shift(0, best.cut - best.start, len(ends))
+    lost, error = difference(ends.time, shift)
+    start = int(levels.index[best.cut])
+    if lost < max(least, PROOF * error):
+        return None
+    # A slow ramp is under way some commits before its level gives it away.
+    since = slice(max(0, start - _LEAD), count)
+    known = np.isfinite(links.fair.error[since])
+    by_base = links.fair.change[since].sum()
+    if confirmed(ends, shift):
+        # Where base saw every commit, it must have seen a fair part of the loss.
+        missed = known.all() and links.whole[since].all() and by_base < lost / 2
+        return None if missed else Finding(start, lost, "reference")
+    # With no reference, only base can tell a slower build from a slower machine.
+    borne_out = by_base > max(lost / 2, SUPPORT * np.linalg.norm(links.fair.error[since][known]))
+    return Finding(start, lost, "base") if levels.relative is None and borne_out else None

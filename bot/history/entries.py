@@ -1,0 +1,85 @@
+"""The stored format. Files outlive the code that wrote them: add a format, and never change this one."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Final, Literal
+
+from pydantic import AwareDatetime, Field, JsonValue, TypeAdapter, ValidationError
+
+from bot.errors import InputError
+from bot.schema import Name, describe
+
+FORMAT: Final = 1
+MAX_BYTES = 16 << 20
+# Log ratios are stored as whole numbers of this.
+UNIT = 1e-4
+
+Sha = Annotated[str, Field(pattern=r"^[0-9a-f]{40,64}$")]
+Positive = Annotated[float, Field(ge=1e-20, le=1e20)]
+
+
+# Dataclasses, because a history holds tens of thousands of these and a model takes longer to load.
+@dataclass(frozen=True, slots=True)
+class Figures:
+    """One case of one run. It has no figures if the build was unchanged."""
+
+    name: Name
+    workload: Name
+    params: dict[str, JsonValue]
+    seconds: Positive | None = None
+    speed: Positive | None = None
+    # The same two from the fastest quarter of each launch's steps, which contention disturbs least.
+    best_seconds: Positive | None = None
+    best_speed: Positive | None = None
+    # log(head / base) of each launch, in the order taken.
+    changes: tuple[Annotated[int, Field(ge=-1_000_000, le=1_000_000)], ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """What is kept of one results file."""
+
+    format: Literal[1]
+    commit: Sha
+    date: AwareDatetime
+    machine: Name
+    cases: list[Figures]
+    base_commit: Sha | None = None
+    attempt: int = 1
+    reference: str | None = None
+    driver: str | None = None
+
+
+_ADAPTER = TypeAdapter(Entry)
+
+
+def encode(entry: Entry) -> tuple[Path, bytes]:
+    """The path follows from the content: a run recorded twice is one file, and no two runs share one."""
+    content = _ADAPTER.dump_json(entry, exclude_defaults=True) + b"\n"
+    digest = hashlib.sha256(content).hexdigest()[:16]
+    return Path(entry.commit[:2], f"{entry.commit}.{digest}.json"), content
+
+
+def decode(name: str, content: bytes) -> Entry:
+    if len(content) > MAX_BYTES:
+        raise InputError(f"{name}: it is over the limit of {MAX_BYTES >> 20} MiB. Delete it.")
+    content = content.removeprefix(b"\xef\xbb\xbf")
+    try:
+        return _ADAPTER.validate_json(content)
+    except ValidationError as error:
+        if (found := _format_of(content)) > FORMAT:
+            raise InputError(
+                f"{name}: this speed-stats reads history format {FORMAT}, not {found}. Upgrade speed-stats."
+            ) from None
+        raise InputError(
+            f"{name}: it is damaged: {describe(error).splitlines()[0]}. Restore it, or delete it."
+        ) from None
+
+
+def _format_of(content: bytes) -> int:
+    try:
+        return int(json.loads(content)["format"])
+    except (ValueError, TypeError, KeyError, RecursionError, OverflowError):
+        return 0

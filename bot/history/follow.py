@@ -1,0 +1,103 @@
+"""Turns entries into series, with their steps and drift."""
+
+import math
+from collections import defaultdict
+from datetime import UTC
+from itertools import groupby
+
+import numpy as np
+
+from bot.config import Config
+from bot.history.drift import find_drift
+from bot.history.entries import Entry
+from bot.history.grouping import Run, commit_order, group
+from bot.history.levels import Levels, blend
+from bot.history.links import link
+from bot.history.series import Drift, Point, Series, Step
+from bot.history.steps import find_steps
+from bot.verdict.against_base import tolerance_of
+
+# A series that none of this many latest commits belongs to has ended.
+RECENT = 20
+# Keeps absurd figures from overflowing when they are compounded.
+_MAX_LOG = 100.0
+
+
+def follow(entries: list[Entry], config: Config) -> list[Series]:
+    order = commit_order(entries)
+    groups = group(entries, order)
+    began: dict[str, int] = defaultdict(int)
+    for first, *_ in groups:
+        began[first.figures.name] = max(began[first.figures.name], order[first.entry.commit])
+    cases = {case.name: case for case in config.cases}
+    return [
+        _series(
+            runs,
+            tolerance_of(cases.get(runs[0].figures.name), config.gate),
+            order[runs[-1].entry.commit] >= max(began[runs[0].figures.name], len(order) - RECENT),
+        )
+        for runs in groups
+    ]
+
+
+def _series(runs: list[Run], tolerance: float, current: bool) -> Series:
+    commits = [entry.commit for entry, _ in runs]
+    launches = [figures.changes if figures.seconds else None for _, figures in runs]
+    links, stretches = link(commits, [entry.base_commit for entry, _ in runs], launches), _stretches(runs)
+    steps, refuted = find_steps(links, stretches)
+    links.fair.change[refuted] = 0
+    drift = None
+    if lost := find_drift(links, stretches, tolerance):
+        drift = Drift(
+            lost.index, commits[lost.index], len(runs) - lost.index, _share(lost.change), lost.signal
+        )
+
+    based = [each != () for each in launches]
+    changes = np.expm1(links.best.change.clip(-_MAX_LOG, _MAX_LOG)).tolist()
+    chain = np.expm1(np.cumsum(links.fair.change).clip(-_MAX_LOG, _MAX_LOG)).tolist()
+    first_based = based.index(True) if True in based else len(runs)
+    points = [
+        Point(
+            commit=entry.commit,
+            date=entry.date.astimezone(UTC),
+            seconds=figures.seconds,
+            change=changes[index] if based[index] else None,
+            chained=chain[index] if index >= first_based else None,
+            relative_speed=figures.speed,
+            reference=entry.reference if figures.speed else None,
+        )
+        for index, (entry, figures) in enumerate(runs)
+    ]
+    entry, figures = runs[-1]
+    return Series(
+        case=figures.name,
+        workload=figures.workload,
+        params=figures.params,
+        machine=entry.machine,
+        points=points,
+        steps=[Step(step.index, commits[step.index], _share(step.change), step.signal) for step in steps],
+        drift=drift,
+        current=current,
+    )
+
+
+def _share(change: float) -> float:
+    return math.expm1(min(change, _MAX_LOG))
+
+
+def _stretches(runs: list[Run]) -> list[Levels]:
+    """A new reference or driver starts a new one. A run whose reference failed belongs to none."""
+    timed = [index for index, run in enumerate(runs) if run.figures.best_seconds]
+    compared = [index for index in timed if runs[index].figures.best_speed]
+    relative = 2 * len(compared) > len(timed)
+
+    def setting(index: int) -> object:
+        return relative and runs[index].entry.reference, runs[index].entry.driver
+
+    stretches = []
+    for _, members in groupby(compared if relative else timed, setting):
+        index = list(members)
+        own = np.log([runs[each].figures.best_seconds or 1 for each in index])
+        speeds = np.log([runs[each].figures.best_speed or 1 for each in index])
+        stretches.append(blend(index, own, -speeds if relative else None))
+    return stretches

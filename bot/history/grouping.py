@@ -1,0 +1,72 @@
+"""Sorts entries into one sequence of commits for each case, set of parameters and kind of machine."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+from statistics import geometric_mean
+from typing import NamedTuple
+
+from bot.history.entries import Entry, Figures
+
+
+class Run(NamedTuple):
+    entry: Entry
+    figures: Figures
+
+
+def commit_order(entries: Iterable[Entry]) -> dict[str, int]:
+    """By date, but never before its base: a rebase gives many commits one date, and a clock can be wrong."""
+    by_date = sorted(entries, key=lambda entry: (entry.date, entry.commit))
+    bases = {entry.commit: entry.base_commit for entry in by_date if entry.base_commit}
+    waiting = {entry.commit for entry in by_date}
+    order: list[str] = []
+    for entry in by_date:
+        line, commit = [], entry.commit
+        while commit in waiting:
+            waiting.remove(commit)
+            line.append(commit)
+            commit = bases.get(commit, "")
+        order += reversed(line)
+    return {commit: place for place, commit in enumerate(order)}
+
+
+def group(entries: list[Entry], order: dict[str, int]) -> list[list[Run]]:
+    """Each has one run for a commit, oldest first. Cases keep the order in which they were first seen."""
+    groups: list[dict[str, list[Run]]] = []
+    known: dict[tuple[str, str, str], list[tuple[object, dict[str, list[Run]]]]] = defaultdict(list)
+    for entry in sorted(entries, key=lambda entry: order[entry.commit]):
+        for figures in entry.cases:
+            variants = known[figures.name, figures.workload, entry.machine]
+            commits = next((commits for params, commits in variants if params == figures.params), None)
+            if commits is None:
+                commits = defaultdict(list)
+                groups.append(commits)
+                variants.append((figures.params, commits))
+            commits[entry.commit].append(Run(entry, figures))
+    return [list(map(_combine, commits.values())) for commits in groups]
+
+
+def _combine(runs: list[Run]) -> Run:
+    """The newest attempt replaces the others. Separate runs against the same builds are pooled."""
+    if len(runs) == 1:
+        return runs[0]
+    entry, figures = max(runs, key=lambda run: (run.entry.attempt, len(run.figures.changes), repr(run)))
+    alike = [run.figures for run in runs if _setting(run.entry) == _setting(entry)]
+
+    def mean(name: str) -> float | None:
+        values = [value for each in alike if (value := getattr(each, name))]
+        return geometric_mean(values) if values else None
+
+    pooled = replace(
+        figures,
+        seconds=mean("seconds"),
+        speed=mean("speed"),
+        best_seconds=mean("best_seconds"),
+        best_speed=mean("best_speed"),
+        changes=tuple(change for each in alike for change in each.changes),
+    )
+    return Run(entry, pooled)
+
+
+def _setting(entry: Entry) -> object:
+    return entry.attempt, entry.base_commit, entry.reference, entry.driver

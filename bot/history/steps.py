@@ -1,0 +1,65 @@
+"""Finds the commits at which a series stepped. docs/history.md gives the method and its error rates."""
+
+import math
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from scipy.special import ndtri
+
+from bot.history.entries import UNIT
+from bot.history.levels import BLOCK, Levels, Shift, confirmed, difference, find_shifts, likelihoods, refutes
+from bot.history.links import Links
+from bot.history.series import Signal
+from bot.verdict.comparison import NEGLIGIBLE
+
+# The chance that any commit of a flat series stands out against its base.
+FALSE_STEP = 0.005
+# In errors: what a commit's own change must show, where the levels have shifted around it.
+SUPPORT = 2.5
+# The logarithm of how much less likely than the best a place may be.
+_PLAUSIBLE = -6.0
+
+
+@dataclass(frozen=True)
+class Finding:
+    index: int
+    change: float
+    signal: Signal
+
+
+def find_steps(links: Links, stretches: list[Levels]) -> tuple[list[Finding], list[int]]:
+    """The steps, and the commits whose change against base did not last."""
+    change, error, count = links.best.change, links.best.error, len(links.whole)
+    bar = -ndtri(FALSE_STEP / 2 / max(count, BLOCK))
+    jumps = np.flatnonzero(np.abs(change) > np.maximum(bar * error, NEGLIGIBLE)).tolist()
+    steps, refuted = [], []
+    for (start, jump), (_, end) in pairwise(pairwise([0, *jumps, count])):
+        if any(refutes(each.between(start, end), jump, jump + 1, change[jump]) for each in stretches):
+            refuted.append(jump)
+        else:
+            steps.append(Finding(jump, float(change[jump]), "base"))
+
+    # What base missed, or had no chance to see, can lie only between those.
+    for start, end in pairwise([0, *(step.index for step in steps), count]):
+        for levels in (each.between(start, end) for each in stretches):
+            steps += filter(None, (_place(levels, shift, links) for shift in find_shifts(levels, count)))
+    return sorted({step.index: step for step in steps}.values(), key=lambda step: step.index), refuted
+
+
+def _place(levels: Levels, shift: Shift, links: Links) -> Finding | None:
+    """At a commit whose own change bears the shift out, or at one where base could not have seen it."""
+    size, _ = difference(levels.time, shift)
+    if abs(size) < NEGLIGIBLE:
+        return None
+    index = levels.index[shift.start + 1 : shift.end]
+    change, error = links.best.change[index], np.maximum(links.best.error[index], UNIT)
+    by_base = (change * size - size**2 / 2) / error**2
+    supported = (change * math.copysign(1, size) > SUPPORT * error) & (by_base > 0)
+    unseen = (~links.whole[index] | np.isinf(error)) & confirmed(levels, shift)
+    likely = likelihoods(levels, shift)
+    possible = (supported | unseen) & (likely > _PLAUSIBLE)
+    if not possible.any():
+        return None
+    best = int(np.argmax(np.where(possible, likely + by_base * supported, -np.inf)))
+    return Finding(int(index[best]), size, "base" if supported[best] else "reference")

@@ -1,0 +1,265 @@
+"""`history` on a folder and on a data branch, and who may write there."""
+
+import json
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+from http.server import BaseHTTPRequestHandler
+from pathlib import Path
+
+import pytest
+
+from benchmarks.change_points import START, sha
+from bot.github.artifacts import results_name
+from bot.history import store
+from bot.history.branch import open_branch
+from bot.history.condense import condense
+from bot.history.summary import BRANCH, summary_path
+from bot.results import load_results
+from tests.files import ROOT, case, results
+from tests.hub import events
+from tests.hub.git import bare_repository, git, stored
+from tests.hub.server import Server
+
+FOLDER = Path("speed-stats-history")
+# As the first release wrote it. It must stay readable.
+FORMAT_1 = (
+    f'{{"format":1,"commit":"{"a" * 40}","date":"2024-05-17T09:30:00Z","machine":"GeForce GTX 1080",'
+    '"cases":[{"name":"step","workload":"resnet50","params":{"world_size":1},"seconds":0.1,"speed":1.2,'
+    '"best_seconds":0.09,"best_speed":1.25,"changes":[198,198,198,198,198]}],'
+    f'"base_commit":"{"b" * 40}","attempt":2,"reference":"torch 1.13.1","driver":"535.1"}}\n'
+)
+
+
+@pytest.fixture(autouse=True)
+def no_pauses(monkeypatch):
+    monkeypatch.setattr("bot.history.branch.sleep", lambda _: None)
+
+
+@pytest.fixture
+def record(cli):
+    def run(number, *files, options=()):
+        date = (START + timedelta(hours=number)).isoformat()
+        return cli("history", "--record", *files, f"--commit={sha(number)}", f"--date={date}", *options)
+
+    return run
+
+
+@pytest.fixture(params=["folder", "branch"])
+def where(request):
+    return [f"--remote={bare_repository().name}"] if request.param == "branch" else []
+
+
+def slower(change, name="step"):
+    return case(name, [{"head": [0.1 * (1 + change)], "base": [0.1]}] * 5)
+
+
+def test_a_run_recorded_twice_is_stored_once(record, where):
+    assert "Recorded" in record(1, results(), options=where).err
+    again = record(1, results(), options=where)
+    assert (again.code, "recorded already" in again.err) == (0, True)
+    assert len(stored("remote.git") if where else list(FOLDER.glob("*/*/*"))) == 1
+    assert "step on GeForce GTX 1080: 1 commit" in again.out
+
+
+def test_shards_combine_and_a_newer_attempt_replaces_its_own_cases(cli, record, where):
+    record(1, results(slower(0.01, "one"), attempt=2), options=where)
+    record(1, results(slower(0.5, "one")), results(slower(0.02, "two"), file="two.json"), options=where)
+    listed = cli("history", "--format=json", *where).json
+    changes = {each["case"]: [round(point["change"], 3) for point in each["points"]] for each in listed}
+    assert changes == {"one": [0.01], "two": [0.02]}
+
+
+def test_twelve_writers_at_once_lose_nothing(cli, where):
+    measured, start = load_results(Path(results())), threading.Barrier(12)
+
+    def write(number):
+        entries = [condense(measured, sha(number), START)]
+        with open_branch("remote.git", {}) as branch:
+            start.wait()
+            kept = branch if where else store.Folder(FOLDER)
+            return kept.change("Record", lambda root: store.add(root, "", entries))
+
+    with ThreadPoolExecutor(12) as pool:
+        assert list(pool.map(write, range(12))) == [1] * 12
+    (series,) = cli("history", "--format=json", *where).json
+    assert {point["commit"] for point in series["points"]} == set(map(sha, range(12)))
+
+
+def test_a_refused_push_is_an_error_that_names_the_permission(record):
+    hook = bare_repository() / "hooks/pre-receive"
+    git("-C", "remote.git", "config", "core.hooksPath", hook.parent)
+    hook.parent.mkdir(exist_ok=True)
+    hook.write_text("#!/bin/sh\nexit 1\n")
+    hook.chmod(0o755)
+    ran = record(1, results(), options=["--remote=remote.git"])
+    assert (ran.code, "contents: write" in ran.err, stored("remote.git")) == (2, True, [])
+
+
+def test_in_a_checkout_head_and_origin_are_the_defaults_and_nothing_there_changes(cli):
+    git("init", "--quiet")
+    git("commit", "--quiet", "--allow-empty", "--message=One")
+    git("remote", "add", "origin", bare_repository())
+    refs = git("for-each-ref")
+    assert cli("history", "--remote", "--record", results()).code == 0
+    assert [entry["commit"] for entry in stored("remote.git")] == [git("rev-parse", "HEAD")]
+    assert git("for-each-ref") == refs
+
+
+def test_format_1_is_read(cli):
+    store.write(FOLDER / "results/aa/old.json", FORMAT_1.encode())
+    ((point,),) = [series["points"] for series in cli("history", "--format=json").json]
+    assert point == {
+        "commit": "a" * 40,
+        "date": "2024-05-17T09:30:00+00:00",
+        "seconds": 0.1,
+        "change": pytest.approx(0.02, abs=1e-4),
+        "chained": pytest.approx(0.02, abs=1e-4),
+        "relative_speed": 1.2,
+        "reference": "torch 1.13.1",
+    }
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        (FORMAT_1[:90], "it is damaged"),
+        ("[" * 100_000, "it is damaged"),
+        (FORMAT_1.replace("0.1,", "NaN,"), "cases[0].seconds"),
+        ('{"format": 2}', "Upgrade speed-stats"),
+    ],
+    ids=["cut off", "nested", "nan", "newer"],
+)
+def test_an_entry_that_cannot_be_read_is_named_and_kept_and_stops_no_other(record, content, said):
+    store.write(bad := FOLDER / "results/aa/bad.json", content.encode())
+    ran = record(1, results())
+    assert (ran.code, "results/aa/bad.json" in ran.err, said in ran.err) == (2, True, True)
+    assert ("1 commit" in ran.out, bad.read_text()) == (True, content)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        ([], "holds no history"),
+        (["--remote=nowhere"], "Check the remote"),
+        (["--record"], "Name the results"),
+        (["--date=2024-01-01"], "describe the results of --record"),
+        (["--record", "results.json"], "give both --commit and --date"),
+        (["--record", "results.json", f"--commit={sha(1)}", "--date=today"], "is not a date"),
+        (["--record", "empty.json", f"--commit={sha(1)}", "--date=2024-01-01"], "no case has timings"),
+    ],
+)
+def test_bad_usage_is_explained_and_writes_nothing(cli, arguments, said):
+    results()
+    results(case(launches=[]), file="empty.json")
+    ran = cli("history", *arguments)
+    assert (ran.code, said in ran.err, FOLDER.exists()) == (2, True, False), ran.err
+
+
+def test_a_name_stays_text_in_the_list(record):
+    ran = record(1, results(case("::error::\x1b[2Jx\n##[group]")))
+    assert ran.out.startswith(": :error::x ## [group] on ")
+
+
+def test_ten_small_slowdowns_reach_the_comment_of_their_suite_alone(record, hub, pr, job):
+    for number in range(1, 11):
+        measured = results(slower(0.02, "@all"), base_commit=sha(number - 1))
+        ran = record(number, measured, options=["--suite=a100"])
+    assert f"drift +21.9% since {sha(1)[:7]}" in ran.out
+    hub.contents[BRANCH, summary_path("a100")] = (FOLDER / summary_path("a100")).read_bytes()
+    for suite in ("a100", ""):
+        job("pull_request", events.pull_request(pr), "publish", results(), f"--suite={suite}")
+    lines = [[line for line in each.body.splitlines() if "drifted" in line] for each in pr.comments]
+    assert sum(map(len, lines)) == 1
+    assert "`@all` takes +21.9% over its last 10 commits on GeForce GTX 1080." in lines[0][0]
+
+
+def test_other_commands_do_not_import_ruptures():
+    code = "import sys; from bot.cli import measuring, publishing; print('ruptures' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True) == "False\n"
+
+
+@pytest.fixture
+def remote(hub, monkeypatch):
+    """The job's own repository leads here."""
+    Path("gitconfig").write_text(f'[url "{bare_repository()}"]\ninsteadOf = {hub.html_url}.git\n')
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(Path("gitconfig").absolute()))
+    return "remote.git"
+
+
+def upload(run, *cases, shard="1/1"):
+    content = Path(results(*cases)).read_bytes()
+    run.hub.add_artifact(run, results_name("", shard, 1), {"results.json": content})
+
+
+@pytest.mark.parametrize("measured_in", ["push", "the triggering run", "workflow_run"])
+def test_a_push_is_recorded_from_artifacts_and_plotted_with_links(hub, job, remote, measured_in):
+    commit = hub.branches["master"]
+    pushed, own = hub.add_run(event="push"), hub.add_run(name="History", event="workflow_run")
+    hub.branches["master"] = hub.commit([commit])
+    for shard in ("1/2", "2/2"):
+        upload(pushed if measured_in == "the triggering run" else own, case(shard), shard=shard)
+    event = ("push", events.push(hub, commit))
+    if measured_in != "push":
+        event = ("workflow_run", events.workflow_run(pushed))
+    ran = job(*event, "history", "--remote", "--record", "--dashboard=site/index.html", GITHUB_RUN_ID=own.id)
+    assert ran.code == 0, ran.err
+    dated = [(entry["commit"], entry["date"]) for entry in stored(remote)]
+    assert dated == [(commit, hub.commits[commit].created_at)] * 2
+    assert json.loads(git("-C", remote, "show", f"{BRANCH}:{summary_path('')}"))["drifted"] == []
+    assert f"{hub.html_url}/commit/" in Path("site/index.html").read_text()
+
+
+def _run_on_master(hub, pr, event):
+    """As bad as it gets: the branch has the default one's name, and its very commit."""
+    run = hub.add_run(pr, event=event, head_sha=hub.branches["master"])
+    run.head_branch = "master"
+    return "workflow_run", events.workflow_run(run)
+
+
+NOT_PUSHES = {
+    "pull_request": lambda hub, pr: ("pull_request", events.pull_request(pr)),
+    "pull_request_target": lambda hub, pr: ("pull_request_target", events.pull_request(pr)),
+    "merge_group": lambda hub, pr: ("merge_group", events.merge_group(hub, pr.merge_sha, pr.base_sha)),
+    "dispatch": lambda hub, pr: ("workflow_dispatch", events.workflow_dispatch(hub, {"pr": "7"})),
+    "another branch": lambda hub, pr: ("push", events.push(hub, pr.head_sha) | {"ref": "refs/heads/change"}),
+    "a tag": lambda hub, pr: ("push", events.push(hub, pr.head_sha) | {"ref": "refs/tags/master"}),
+    "run of a tag": lambda hub, pr: (
+        "workflow_run",
+        events.workflow_run(hub.add_run(event="push", head_sha=pr.head_sha)),
+    ),
+    "push to a fork": lambda hub, pr: _run_on_master(hub, hub.add_pull(8, fork=True), "push"),
+} | {
+    f"run of {event}": lambda hub, pr, event=event: _run_on_master(hub, pr, event)
+    for event in ("pull_request", "pull_request_target", "merge_group", "workflow_dispatch", "workflow_run")
+}
+
+
+@pytest.mark.parametrize("name", NOT_PUSHES)
+def test_only_a_push_to_the_default_branch_may_record(hub, pr, job, remote, name):
+    for place in (["--remote"], [f"--remote={remote}"], []):
+        named = [f"--commit={hub.branches['master']}", "--date=2024-01-01"]
+        ran = job(*NOT_PUSHES[name](hub, pr), "history", *place, "--record", results(), *named)
+        assert (ran.code, "Nothing is recorded" in ran.err) == (2, True)
+    assert (stored(remote), FOLDER.exists()) == ([], False)
+
+
+def test_git_sends_the_jobs_token_and_an_error_does_not_show_it(hub, job, monkeypatch):
+    seen = []
+
+    class Refuses(BaseHTTPRequestHandler):
+        def do_GET(self):
+            seen.append((self.path.partition("?")[0], self.headers["Authorization"]))
+            self.send_error(403)
+
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with Server(("127.0.0.1", 0), Refuses) as server:
+        threading.Thread(target=server.serve_forever, args=(0.005,), daemon=True).start()
+        address = f"http://127.0.0.1:{server.server_address[1]}"
+        event = events.push(hub, hub.branches["master"])
+        ran = job("push", event, "history", "--remote", GITHUB_SERVER_URL=address, GITHUB_TOKEN="abc")
+        server.shutdown()
+    assert seen == [("/example/oneflow.git/info/refs", "Basic eC1hY2Nlc3MtdG9rZW46YWJj")]
+    assert (ran.code, "eC1h" in ran.err) == (2, False)
