@@ -1,12 +1,12 @@
 """Plants real slowdowns in OneFlow and runs speed-stats on them."""
 
-import shlex
 import tempfile
 import time
 from pathlib import Path
 
 from benchmarks.peers.scratch import ONEFLOW, environment
 from benchmarks.peers.tools import speed_stats
+from benchmarks.planting import with_startup_code
 from bot.verdict.comparison import compare
 
 # OneFlow is asynchronous, so a step lasts from its forward pass to the end of the next Sync.
@@ -56,10 +56,4 @@ def confirm(slowdowns: list[float], wall: float, repeats: int) -> None:
 
 
 def _planted(python: Path, slowdown: float, parent: str) -> Path:
-    folder = Path(tempfile.mkdtemp(dir=parent))
-    (folder / "sitecustomize.py").write_text(_HOOK.format(slowdown=slowdown))
-    wrapper = folder / "python"
-    path, real = shlex.quote(str(folder)), shlex.quote(str(python))
-    wrapper.write_text(f'#!/bin/sh\nPYTHONPATH={path} exec {real} "$@"\n')
-    wrapper.chmod(0o755)
-    return wrapper
+    return with_startup_code(python, _HOOK.format(slowdown=slowdown), parent)

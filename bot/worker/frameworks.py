@@ -9,7 +9,7 @@ import socket
 import time
 from abc import ABC, abstractmethod
 from importlib import import_module
-from typing import Any
+from typing import Any, Callable
 
 import numpy as np
 
@@ -22,6 +22,8 @@ class Framework(ABC):
     name: str
     vision_name: str
     augmentation_name: str
+    # The built-in functions in which a rank waits for the others.
+    collectives: tuple[str, ...]
 
     def __init__(self) -> None:
         # Read first, as importing OneFlow rewrites the launcher's variables.
@@ -47,6 +49,14 @@ class Framework(ABC):
     @abstractmethod
     def parallel(self, model: Any) -> Any:
         """Wrap a model in DistributedDataParallel."""
+
+    @abstractmethod
+    def before_gradients_are_awaited(self, callback: Callable[[], None]) -> None:
+        """During a backward pass: call back if it goes on to wait for other ranks outside `collectives`."""
+
+    @abstractmethod
+    def operator_seconds(self, run: Callable[[], None]) -> list[tuple[str, float]]:
+        """What the framework's own profiler says of `run`. Nothing where it does not work."""
 
     def describe(self) -> dict[str, str | None]:
         return {
@@ -93,6 +103,7 @@ class OneFlow(Framework):
     name = "oneflow"
     vision_name = "flowvision"
     augmentation_name = "flowvision.data"
+    collectives = ("local_all_reduce", "comm_broadcast")
 
     def __init__(self) -> None:
         if int(os.environ.get("RANK", "0")) > 0:
@@ -118,6 +129,18 @@ class OneFlow(Framework):
         self._wrapped.append(model)
         return self.lib.nn.parallel.DistributedDataParallel(model)
 
+    def before_gradients_are_awaited(self, callback: Callable[[], None]) -> None:
+        pass
+
+    def operator_seconds(self, run: Callable[[], None]) -> list[tuple[str, float]]:
+        if self.device == "cpu":  # Without a CUDA driver the profiler aborts the process.
+            return []
+        with self.lib.profiler.profile() as profiler:
+            run()
+            self.wait()
+        kernels = [event for event in profiler.events() if event.event_type.name == "Kernel"]
+        return [(event.name, (event.cuda_time_total or event.cpu_time_total) / 1e6) for event in kernels]
+
     def free_cached_memory(self) -> None:
         # DDP's hooks tie a model into cycles that Python cannot collect, so empty it by hand.
         while self._wrapped:
@@ -142,6 +165,7 @@ class PyTorch(Framework):
     name = "torch"
     vision_name = "torchvision"
     augmentation_name = "timm.data"
+    collectives = ("_broadcast_coalesced",)
 
     def __init__(self) -> None:
         super().__init__()
@@ -173,6 +197,21 @@ class PyTorch(Framework):
         if not self.lib.distributed.is_initialized():
             self.lib.distributed.init_process_group("gloo" if on_cpu else "nccl")
         return self.lib.nn.parallel.DistributedDataParallel(model, device_ids=None if on_cpu else [self.rank])
+
+    def before_gradients_are_awaited(self, callback: Callable[[], None]) -> None:
+        # DDP queues its wait later in the pass, so it runs after this.
+        if self.world_size > 1:
+            self.lib.autograd.Variable._execution_engine.queue_callback(callback)
+
+    def operator_seconds(self, run: Callable[[], None]) -> list[tuple[str, float]]:
+        kinds, on_cpu = self.lib.profiler.ProfilerActivity, self.device == "cpu"
+        with self.lib.profiler.profile(activities=[kinds.CPU] + ([] if on_cpu else [kinds.CUDA])) as profiler:
+            run()
+            self.wait()
+        operators = [event for event in profiler.events() if event.name.startswith("aten::")]
+        if on_cpu:
+            return [(event.name, event.self_cpu_time_total / 1e6) for event in operators]
+        return [(event.name, sum(kernel.duration for kernel in event.kernels) / 1e6) for event in operators]
 
 
 FRAMEWORKS: dict[str, type[OneFlow | PyTorch]] = {"oneflow": OneFlow, "torch": PyTorch}

@@ -6,6 +6,12 @@ A worker opens with its token, then answers each request with one `Reply`:
     {"do": "prepare", "workload": ..., "params": ..., "device": ...}
     {"do": "time", "count": ..., "repeat": ...}     take that many samples, each of `repeat` steps
     {"do": "release"}                               free the prepared step
+
+A profile has its own requests. Each takes `within`, the seconds after which the worker ends itself.
+
+    {"do": "prepare_profile", ...}                  as "prepare", with loaders in the worker's own process
+    {"do": "trace", "steps": ...}                   the time of each call stack
+    {"do": "operators", "steps": ...}               the time of each operator, by the framework's profiler
 """
 
 from __future__ import annotations
@@ -13,6 +19,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 TOKEN_VARIABLE = "SPEED_STATS_WORKER"
+
+LOADING, FORWARD, BACKWARD, OPTIMIZER = "data loading", "forward", "backward", "optimizer"
+WAITING = "wait for other ranks"
 
 
 @dataclass
@@ -25,3 +34,5 @@ class Reply:
     cpu_seconds: float = 0.0
     loss: float | None = None
     resident_bytes: int | None = None
+    # Seconds a step. A key is a call stack, outermost first: lines of "KIND:NAME".
+    stacks: dict[str, float] = field(default_factory=dict)

@@ -9,9 +9,10 @@ import os
 import signal
 import socket
 import traceback
-from contextlib import suppress
+from collections import defaultdict
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
-from typing import Any
+from typing import Any, Iterator
 
 from . import memory
 from .messages import TOKEN_VARIABLE, Reply
@@ -49,6 +50,41 @@ class _Worker:
         self.framework.free_cached_memory()
         memory.reset_peak()
         return reply
+
+    def prepare_profile(self, within: float, **task: Any) -> Reply:
+        from .loaders import in_this_process
+        from .tracer import Tracer
+
+        with _ending_after(within):
+            in_this_process(self.framework.lib)
+            self.tracer = Tracer(self.framework)
+            return self.prepare(**task)
+
+    def trace(self, within: float, steps: int) -> Reply:
+        with _ending_after(within):
+            stacks = self.tracer.trace(self.step.run, steps)
+        return Reply(stacks={"\n".join(stack): seconds for stack, seconds in stacks.items()})
+
+    def operators(self, within: float, steps: int) -> Reply:
+        def run() -> None:
+            for _ in range(steps):
+                self.step.run()
+
+        stacks: dict[str, float] = defaultdict(float)
+        with _ending_after(within):
+            for name, seconds in self.framework.operator_seconds(run):
+                stacks["operator:" + name] += max(seconds, 0) / steps
+        return Reply(stacks=dict(stacks))
+
+
+@contextmanager
+def _ending_after(seconds: float) -> Iterator[None]:
+    """Unhandled, the alarm ends even a process that is stuck in native code."""
+    signal.setitimer(signal.ITIMER_REAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
 
 
 def _keep_to_own_cores() -> None:

@@ -2,10 +2,10 @@
 
 import subprocess
 import sys
-import tempfile
 import textwrap
 from pathlib import Path
 
+from benchmarks.planting import with_startup_code
 from bot.measure.cache import Cache
 from bot.measure.machine import Host
 from bot.measure.pins import default_head, default_reference
@@ -38,17 +38,9 @@ if sys.argv[0].endswith("start.py"):
 
 def planted(environment, fault="pass", at_start="pass"):
     """An interpreter with real OneFlow, in which ResNet's forward pass first runs `fault`."""
-    folder = Path(tempfile.mkdtemp(dir=Path.cwd()))
     code = {"fault": (fault, " " * 8), "at_start": (at_start, " " * 4)}
-    (folder / "sitecustomize.py").write_text(
-        _HOOK.format(
-            **{name: textwrap.indent(textwrap.dedent(text), pad) for name, (text, pad) in code.items()}
-        )
-    )
-    python = folder / "python"
-    python.write_text(f'#!/bin/sh\nPYTHONPATH="{folder}" exec "{environment(ONEFLOW).python}" "$@"\n')
-    python.chmod(0o755)
-    return python
+    parts = {name: textwrap.indent(textwrap.dedent(text), pad) for name, (text, pad) in code.items()}
+    return with_startup_code(environment(ONEFLOW).python, _HOOK.format(**parts), Path.cwd())
 
 
 def real_wheel(python):

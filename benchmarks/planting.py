@@ -1,0 +1,49 @@
+"""Makes a build out of an installed framework and a patch, without touching the install."""
+
+import shlex
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Edit(NamedTuple):
+    """Replaces `old`, which must occur once, in the source of a module as it is imported."""
+
+    module: str
+    old: str
+    new: str
+
+
+_EDITOR = """
+from importlib.machinery import SourceFileLoader
+
+def get_code(loader, name, real=SourceFileLoader.get_code):
+    edits = [edit for edit in {edits!r} if edit[0] == name]
+    if not edits:
+        return real(loader, name)
+    source = loader.get_source(name)
+    for _, old, new in edits:
+        if source.count(old) != 1:
+            raise ImportError(f"{{name}} has {{old!r}} {{source.count(old)}} times, so it cannot be edited")
+        source = source.replace(old, new)
+    return loader.source_to_code(source, loader.path)
+
+SourceFileLoader.get_code = get_code
+"""
+
+
+def with_startup_code(python: Path, code: str, parent: Path | str) -> Path:
+    """An interpreter, in a new folder under `parent`, that runs `code` before anything else."""
+    folder = Path(tempfile.mkdtemp(dir=parent))
+    (folder / "sitecustomize.py").write_text(code)
+    wrapper = folder / "python"
+    path, real = shlex.quote(str(folder)), shlex.quote(str(python))
+    wrapper.write_text(f'#!/bin/sh\nPYTHONPATH={path} exec {real} "$@"\n')
+    wrapper.chmod(0o755)
+    return wrapper
+
+
+def with_edits(python: Path, edits: Sequence[Edit], parent: Path | str) -> Path:
+    """The edited code has the file and the function that it would have in a pull request's build."""
+    return with_startup_code(python, _EDITOR.format(edits=[tuple(edit) for edit in edits]), parent)

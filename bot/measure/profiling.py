@@ -1,0 +1,127 @@
+"""The profile pass: head and base take turns under the tracer, apart from the timed samples."""
+
+import time
+from collections import defaultdict
+from contextlib import suppress
+from typing import Any, get_args
+
+from bot.measure.pace import Pace
+from bot.measure.pool import Pool
+from bot.measure.task import Task
+from bot.measure.turns import Workers, shuffled, untimed
+from bot.measure.workers import Worker, WorkerFailed
+from bot.profiles import MAX_FRAMES, MAX_NAME, MAX_NANOSECONDS, MAX_ROUNDS, Frame, Kind, Profile, Tree
+from bot.schema import Side
+
+# A process can be a little slow in one place all its life, so one launch would name that place.
+LAUNCHES = 2
+# A launch takes rounds for this long, and at least the minimum.
+SECONDS = {"trace": 5.0, "operators": 1.0}
+MIN_ROUNDS = {"trace": 6, "operators": 3}
+# Tracing multiplies the cost of a microsecond step.
+MAX_STEPS_A_TURN = 100
+MAX_STACKS, MAX_DEPTH = 5000, 64
+# A frame with less than this part of the time is counted in its parent.
+NEGLIGIBLE = 0.0005
+
+Stack = tuple[str, ...]
+# Seconds a step for each stack.
+Times = dict[Stack, float]
+Round = dict[Side, Times]
+
+
+class _OutOfTime(Exception):
+    pass
+
+
+def profile_case(pool: Pool, task: Task, world_size: int, pace: Pace, deadline: float) -> Profile | None:
+    """Whatever was got before a crash or the deadline stands. Leaves no worker open."""
+    steps = min(pace.turn.count * pace.turn.repeat, MAX_STEPS_A_TURN)
+    got: dict[str, list[list[Round]]] = {"trace": [], "operators": []}
+    pool.close(pool.sides)
+    for launch in range(LAUNCHES if {"head", "base"} <= set(pool.sides) else 0):
+        # Each launch gets its part of the time, or the first would leave none.
+        enough = time.monotonic() + (deadline - time.monotonic()) / (LAUNCHES - launch)
+        try:
+            with suppress(WorkerFailed, _OutOfTime):
+                _left(deadline)
+                workers = pool.workers(["head", "base"], world_size)
+                untimed(workers, task, "prepare_profile", within=_left(deadline), **vars(task))
+                for _ in range(2 + pace.warm_up_turns):
+                    untimed(workers, task, "trace", within=_left(deadline), steps=steps)
+                # The framework's profiler goes last, as it may abort the process.
+                for do, launches in got.items():
+                    launches.append([])
+                    _take_rounds(workers, do, steps, launches[-1], enough, deadline)
+        finally:
+            pool.close(pool.sides)
+    calls = _tree(got["trace"])
+    return Profile(ranks=world_size, calls=calls, operators=_tree(got["operators"])) if calls.frames else None
+
+
+def _left(deadline: float) -> float:
+    if (left := deadline - time.monotonic()) <= 0:
+        raise _OutOfTime
+    return left
+
+
+def _take_rounds(
+    workers: Workers, do: str, steps: int, rounds: list[Round], enough: float, deadline: float
+) -> None:
+    enough = min(enough, time.monotonic() + SECONDS[do])
+    while len(rounds) < MIN_ROUNDS[do] or (len(rounds) < MAX_ROUNDS and time.monotonic() < enough):
+        turns = {
+            side: _turn(workers[side], do, within=_left(deadline), steps=steps) for side in shuffled(workers)
+        }
+        if not all(turns.values()):
+            return
+        rounds.append(turns)
+
+
+def _turn(worker: Worker, do: str, **arguments: Any) -> Times:
+    replies = worker.ask(do, **arguments)
+    mean: Times = defaultdict(float)
+    for reply in replies:
+        for key, seconds in sorted(reply.stacks.items(), key=lambda item: -item[1])[:MAX_STACKS]:
+            labels = [label.partition(":") for label in key.split("\n", MAX_DEPTH)[:MAX_DEPTH]]
+            if not (0 <= seconds <= 1e6 and all(kind in get_args(Kind) and name for kind, _, name in labels)):
+                worker.fail("sent a profile that cannot be right")
+            mean[tuple(f"{kind}:{name[:MAX_NAME]}" for kind, _, name in labels)] += seconds / len(replies)
+    return mean
+
+
+def _tree(launches: list[list[Round]]) -> Tree:
+    launches = [rounds for rounds in launches if rounds]
+    total: Times = defaultdict(float)
+    for turn in (turn for rounds in launches for turns in rounds for turn in turns.values()):
+        for stack, seconds in turn.items():
+            total[stack] += seconds
+    inclusive: Times = defaultdict(float)
+    for stack, seconds in total.items():
+        for depth in range(1, len(stack) + 1):
+            inclusive[stack[:depth]] += seconds
+    # No frame has more time than its parent, so this order keeps parents, and puts them first.
+    largest = sorted(inclusive, key=lambda stack: (-inclusive[stack], len(stack)))[:MAX_FRAMES]
+    least = NEGLIGIBLE * sum(total.values())
+    index = {stack: i for i, stack in enumerate(stack for stack in largest if inclusive[stack] > least)}
+
+    def row(turn: Times) -> list[int]:
+        times = [0.0] * len(index)
+        for stack, seconds in turn.items():
+            while stack and stack not in index:
+                stack = stack[:-1]
+            if stack:
+                times[index[stack]] += seconds
+        return [min(round(seconds * 1e9), MAX_NANOSECONDS) for seconds in times]
+
+    frames = []
+    for stack in index:
+        kind, _, name = stack[-1].partition(":")
+        frames.append(Frame.model_validate({"kind": kind, "name": name, "parent": index.get(stack[:-1])}))
+    return Tree(
+        frames=frames,
+        launches=[
+            {"head": [row(r["head"]) for r in rounds], "base": [row(r["base"]) for r in rounds]}
+            for rounds in launches
+        ],
+    )
