@@ -1,13 +1,13 @@
 """The schema of `.github/speed-stats.toml`, and the built-in suite."""
 
 import os
-import tomllib
+import re
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
-from packaging.requirements import InvalidRequirement, Requirement
 from pydantic import (
     AfterValidator,
+    BeforeValidator,
     Field,
     PrivateAttr,
     ValidationError,
@@ -16,61 +16,124 @@ from pydantic import (
     model_validator,
 )
 
-from bot.schema import Device, Duration, Model, Name, Percent, describe, read, require_unique
+from bot.fixes import shown
+from bot.reading import from_toml, read
+from bot.schema import MAX_CASES, Device, Duration, Model, Name, Parameters, Percent, describe, require_unique
 from bot.workloads import LOADER, is_own, locate, params_of
 
 DEFAULT_PATH = Path(".github/speed-stats.toml")
 MAX_BYTES = 4 << 20
 
 
-def _beside_the_config(path: Path, info: ValidationInfo) -> Path:
+def _beside_the_config(path: object, info: ValidationInfo) -> Path:
+    if not isinstance(path, str | Path) or not str(path).strip() or "\0" in str(path):
+        raise ValueError(f"{shown(path)} is not a path; write one in quotes, or remove the key")
     return Path(info.context or "", os.path.expanduser(path))  # noqa: PTH111
 
 
 def _requirement(line: str) -> str:
+    from packaging.requirements import InvalidRequirement, Requirement  # Slow to import, and seldom needed.
+
     try:
         return str(Requirement(line))
-    except InvalidRequirement:
-        raise ValueError(f'{line!r} is not a requirement; write "name==1.0" or "name @ URL"') from None
+    except (InvalidRequirement, RecursionError):
+        raise ValueError(f'{shown(line)} is not a requirement; write "name==1.0" or "name @ URL"') from None
 
 
-RelativePath = Annotated[Path, AfterValidator(_beside_the_config)]
+def _variables(env: dict[str, str]) -> dict[str, str]:
+    for name, value in env.items():
+        if not re.fullmatch(r"\w+", name):
+            raise ValueError(f"{shown(name)} cannot name a variable; use only letters, digits and _")
+        if "\0" in value:
+            raise ValueError(f"{shown(name)} holds a NUL character; remove it")
+    return env
+
+
+RelativePath = Annotated[Path, BeforeValidator(_beside_the_config)]
+Requirements = list[Annotated[str, AfterValidator(_requirement)]]
 
 
 class Gate(Model):
-    label: Name = "automerge"
-    tolerance: Percent = 0.03
-    memory_tolerance: Percent = 0.10
-    accept_label: Name = "slowdown-accepted"
-    enforce_label: Name | None = None
-    unsure: Literal["allow", "fail"] = "allow"
-    job: Name = "speed-test"
+    """What blocks a pull request, and how."""
+
+    label: Name = Field(default="automerge", description="The label that a failure removes.")
+    tolerance: Percent = Field(
+        default="3%",
+        validate_default=True,
+        description="The slowdown against base that is not worth blocking.",
+    )
+    memory_tolerance: Percent = Field(
+        default="10%",
+        validate_default=True,
+        description="The rise in peak memory that is not worth blocking.",
+    )
+    accept_label: Name = Field(
+        default="slowdown-accepted", description="The label by which a maintainer waives a slowdown."
+    )
+    enforce_label: Name | None = Field(
+        default=None, description="If set, the gate blocks only pull requests that carry this label."
+    )
+    unsure: Literal["allow", "fail"] = Field(
+        default="allow", description="What an unsure verdict does to the gate."
+    )
+    job: Name = Field(default="speed-test", description="How the measuring job's name starts.")
 
 
 class Run(Model):
-    device: Device | Literal["auto"] = "auto"
-    max_launches: Annotated[int, Field(strict=True, ge=1)] = 100
-    budget: Duration = 600.0
-    timeout: Duration = 120.0
-    images: RelativePath | None = None
-    env: dict[Annotated[str, Field(pattern=r"^\w+$")], str] = {}
-    requirements: dict[Literal["oneflow", "torch"], list[Annotated[str, AfterValidator(_requirement)]]] = {}
+    """How cases are measured."""
+
+    device: Literal[Device, "auto"] = Field(default="auto", description="auto is CUDA when there is a GPU.")
+    max_launches: int = Field(default=100, ge=1, le=10**9, description="The most launches of any case.")
+    budget: Duration = Field(
+        default="10min", validate_default=True, description="How long unsettled cases are measured."
+    )
+    timeout: Duration = Field(
+        default="2min",
+        validate_default=True,
+        description="How long a worker may take to start, to prepare a case or to finish a turn.",
+    )
+    images: RelativePath | None = Field(
+        default=None, description="An ImageFolder for the dataloader, relative to this file."
+    )
+    env: Annotated[dict[str, str], AfterValidator(_variables)] = Field(
+        default={}, description="Environment variables for every worker."
+    )
+    requirements: dict[Literal["oneflow", "torch"], Requirements] = Field(
+        default={},
+        description="More packages for a framework's environments. One with a pin's name replaces it.",
+    )
 
 
 class Comment(Model):
-    template: RelativePath | None = None
-    author: Name | None = None
+    """The comment on the pull request."""
+
+    template: RelativePath | None = Field(
+        default=None, description="A Jinja template, relative to this file."
+    )
+    author: Name | None = Field(
+        default=None, description="The login of the GitHub App that publishes, if any."
+    )
 
 
 class Case(Model):
-    name: Name
-    workload: Name
-    params: dict[str, Any] = {}
-    min_relative_speed: Annotated[float, Field(strict=True, gt=0, le=1e6)] | None = None
-    max_time: Duration | None = None
-    tolerance: Percent | None = None
-    memory_tolerance: Percent | None = None
-    optional: bool = False
+    """A named workload with its parameters and thresholds."""
+
+    name: Name = Field(description="Unique among the cases.")
+    workload: Name = Field(
+        description='A classifier such as resnet50, swin_dataloader, or "FILE.py:FUNCTION".'
+    )
+    params: Parameters = Field(default={}, description="The workload's parameters.")
+    min_relative_speed: Annotated[float, Field(gt=0, le=1e6)] | None = Field(
+        default=None, description="The least that reference time / head time may be."
+    )
+    max_time: Duration | None = Field(default=None, description="The most that one step of head may take.")
+    tolerance: Percent | None = Field(default=None, description="Instead of the gate's tolerance.")
+    memory_tolerance: Percent | None = Field(
+        default=None, description="Instead of the gate's memory_tolerance."
+    )
+    optional: bool = Field(
+        default=False, description="Whether a machine that cannot run the case may skip it."
+    )
     _config_folder: Path = PrivateAttr(Path())
 
     @field_validator("workload")
@@ -101,7 +164,18 @@ class Config(Model):
     gate: Gate = Field(default_factory=Gate)
     run: Run = Field(default_factory=Run)
     comment: Comment = Field(default_factory=Comment)
-    cases: list[Case] = Field(default=[], alias="case")
+    cases: list[Case] = Field(
+        default=[], alias="case", max_length=MAX_CASES, description="These replace the built-in suite."
+    )
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _right_brackets(cls, value: object, info: ValidationInfo) -> object:
+        if info.field_name == "cases" and not isinstance(value, list):
+            raise ValueError("begin each case with [[case]], in double brackets")
+        if info.field_name != "cases" and not isinstance(value, dict | Model):
+            raise ValueError(f"begin this table with [{info.field_name}], in single brackets")
+        return value
 
     @model_validator(mode="after")
     def _unique_names(self) -> Self:
@@ -136,6 +210,6 @@ def builtin_suite(device: Device) -> list[Case]:
 
 def load_config(path: Path | None) -> Config:
     """Read the given file, else the default one if there is one."""
-    if path is None and not DEFAULT_PATH.exists():
+    if path is None and not os.path.lexists(DEFAULT_PATH):
         return Config()
-    return read(path or DEFAULT_PATH, tomllib.loads, Config, MAX_BYTES)
+    return read(path or DEFAULT_PATH, from_toml, Config, MAX_BYTES)

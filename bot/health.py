@@ -1,6 +1,8 @@
 """The schema of what was read off the machine while a launch was timed."""
 
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from bot.schema import Amount, Model
 
@@ -17,6 +19,6 @@ class Health(Model):
     lowest_mhz: Amount | None = None
     highest_mhz: Amount | None = None
     celsius: Amount | None = None
-    throttled: list[Throttle] = []
+    throttled: Annotated[list[Throttle], Field(fail_fast=True)] = []
     other_gpu_users: Amount | None = None
     repeated: bool = False  # The launch's timings were dropped, and it was made again.

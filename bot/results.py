@@ -1,27 +1,50 @@
 """The schema of a results file. It holds numbers and names, never a verdict."""
 
-import json
+import re
 from pathlib import Path
 from typing import Annotated, Any, Final, Literal, Self
 
-from pydantic import Field, JsonValue, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
+from bot.fixes import shown
 from bot.health import Health
 from bot.profiles import Profile
-from bot.schema import Amount, Device, Model, Name, Side, read, require_unique, validate
+from bot.reading import from_json, read, validate
+from bot.schema import (
+    MAX_CASES,
+    MAX_LAUNCHES,
+    MAX_SECONDS,
+    Amount,
+    Device,
+    Model,
+    Name,
+    Parameters,
+    Side,
+    require_unique,
+)
 
 FORMAT: Final = 1
 MAX_BYTES = 64 << 20
+MAX_SAMPLES = 100_000
 
-Sample = Annotated[float, Field(strict=True, ge=1e-12, le=1e6)]
-Launch = dict[Side, Annotated[list[Sample], Field(min_length=1)]]
+Sample = Annotated[float, Field(strict=True, ge=1e-12, le=MAX_SECONDS)]
+# Failing fast keeps a million bad items from becoming a million errors.
+Launch = dict[Side, Annotated[list[Sample], Field(min_length=1, max_length=MAX_SAMPLES, fail_fast=True)]]
+_EACH_LAUNCH = Field(max_length=MAX_LAUNCHES, fail_fast=True)
+Count = Annotated[int, Field(ge=1, le=1_000_000)]
+
+
+def _sha(text: str) -> str:
+    if not re.fullmatch(r"[0-9a-f]{40,64}", text):
+        raise ValueError(f"{shown(text)} is not a commit; write its full SHA, in lower case")
+    return text
 
 
 class Machine(Model):
     device: Device
     gpu_name: Name | None = None
     driver: Name | None = None
-    cpus: int | None = None
+    cpus: Count | None = None
 
 
 class Loaded(Model):
@@ -57,11 +80,11 @@ class Usage(Model):
 class CaseResult(Model):
     name: Name
     workload: Name
-    params: dict[Name, JsonValue] = {}
-    launches: list[Launch] = []
-    steps_per_sample: Annotated[int, Field(ge=1, le=1_000_000)] = 1
-    usage: dict[Side, list[Usage]] = {}
-    health: list[Health] = []
+    params: Parameters = {}
+    launches: Annotated[list[Launch], _EACH_LAUNCH] = []
+    steps_per_sample: Count = 1
+    usage: dict[Side, Annotated[list[Usage], _EACH_LAUNCH]] = {}
+    health: Annotated[list[Health], _EACH_LAUNCH] = []
     profile: Profile | None = None
     failures: dict[Side, Failure] = {}
     skipped: str | None = None
@@ -79,19 +102,22 @@ class Results(Model):
     sides: dict[Side, Loaded]
     missing: dict[Side, Failure] = {}
     unchanged: bool = False
-    base_commit: Annotated[str, Field(pattern=r"^[0-9a-f]{40,64}$")] | None = None
-    attempt: int = 1
+    base_commit: Annotated[str, AfterValidator(_sha)] | None = None
+    attempt: Count = 1
     finished: bool = True
     seconds: Amount | None = None
-    cases: list[CaseResult]
+    cases: Annotated[list[CaseResult], Field(max_length=MAX_CASES, fail_fast=True)]
 
     @model_validator(mode="before")
     @classmethod
     def _known_format(cls, data: Any) -> Any:
-        if isinstance(data, dict) and isinstance(data.get("format"), int) and data["format"] > FORMAT:
+        given = data.get("format", FORMAT) if isinstance(data, dict) else FORMAT
+        if isinstance(given, int | float) and given > FORMAT:
             raise ValueError(
-                f"format: this speed-stats reads format {FORMAT}, not {data['format']!r}; upgrade speed-stats"
+                f"format: this speed-stats reads format {FORMAT}, not {shown(given)}; upgrade speed-stats"
             )
+        if given != FORMAT or given is True:
+            raise ValueError(f"format: {shown(given)} is not a format; write {FORMAT}, without quotes")
         return data
 
     @model_validator(mode="after")
@@ -107,8 +133,8 @@ class Results(Model):
 
 
 def load_results(path: Path) -> Results:
-    return read(path, json.loads, Results, MAX_BYTES)
+    return read(path, from_json, Results, MAX_BYTES)
 
 
 def parse_results(name: str, content: bytes) -> Results:
-    return validate(Path(name), content, json.loads, Results, MAX_BYTES)
+    return validate(Path(name), content, from_json, Results, MAX_BYTES)

@@ -1,24 +1,42 @@
-"""What the config and results schemas share: a strict base model, field types and the file reader."""
+"""What the config and results schemas share: a base model, field types and limits."""
 
 import difflib
+import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from decimal import Decimal
-from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from functools import cache
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+    WithJsonSchema,
+    model_validator,
+)
 
-from bot.errors import InputError
+from bot.fixes import Repeated, for_value, shown
+
+MAX_CASES = 10_000
+MAX_LAUNCHES = 100_000
+MAX_PARAM_DEPTH, MAX_PARAM_VALUES = 32, 10_000
+MAX_SECONDS, MAX_FRACTION = 1e6, 100
 
 Side = Literal["head", "base", "reference"]
 SIDES: tuple[Side, ...] = ("head", "base", "reference")
 Device = Literal["cpu", "cuda"]
-Name = Annotated[str, Field(min_length=1, max_length=200)]
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Amount = Annotated[float, Field(ge=0, le=1e15)]
 
 _SECONDS = {"us": "1e-6", "\u00b5s": "1e-6", "\u03bcs": "1e-6", "ms": "1e-3", "s": "1", "min": "60"}
+_FRACTIONS = {"%": "0.01"}
+_NUMBER = r"\+?(?:[0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})(?:[eE][+-]?[0-9]{1,2})?"
 _MAX_PROBLEMS = 10
 
 
@@ -28,32 +46,92 @@ class Model(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _name_the_misspelt_key(cls, data: Any) -> Any:
-        known = [field.alias or name for name, field in cls.model_fields.items()]
-        for key in data if isinstance(data, dict) and cls.model_config["extra"] == "forbid" else ():
-            if key not in known:
-                guess = difflib.get_close_matches(key, known, n=1)
-                fix = f"did you mean {guess[0]!r}?" if guess else f"the keys here are {', '.join(known)}"
-                raise ValueError(f"unknown key {key[:80]!r}; {fix}")
+        known = _keys(cls)
+        if known is not None and isinstance(data, dict) and not data.keys() <= known.keys():
+            key = next(key for key in data if key not in known)[:80]
+            guess = difflib.get_close_matches(key.lower(), known, n=1)
+            fix = f"did you mean {guess[0]!r}?" if guess else f"the keys here are {', '.join(known)}"
+            raise ValueError(f"unknown key {key!r}; {fix}")
         return data
 
 
+@cache
+def _keys(model: type[Model]) -> dict[str, None] | None:
+    """In order, or None if any key will do."""
+    names = (field.alias or name for name, field in model.model_fields.items())
+    return dict.fromkeys(names) if model.model_config["extra"] == "forbid" else None
+
+
+def _pattern(units: dict[str, str]) -> str:
+    return rf"^\s*({_NUMBER})\s*({'|'.join(units)})\s*$"
+
+
 def _quantity(value: object, units: dict[str, str], example: str) -> float:
-    match = re.fullmatch(r"\s*(\d*\.?\d+)\s*(\S+)\s*", value) if isinstance(value, str) else None
-    if not match or match[2] not in units:
-        raise ValueError(f'{value!r} is not a number with a unit; write it like "{example}"')
-    return float(Decimal(match[1]) * Decimal(units[match[2]]))
+    if isinstance(value, str) and (match := re.match(_pattern(units), value)):
+        return float(Decimal(match[1]) * Decimal(units[match[2]]))
+    if isinstance(value, str) and re.match(r"\s*[-\u2212]", value):
+        raise ValueError(f'{shown(value)} is negative; write it like "{example}"')
+    if isinstance(value, str) and re.search(r"\d,\d", value):
+        raise ValueError(
+            f"{shown(value)} has a comma; write decimals with a point, and thousands with nothing"
+        )
+    raise ValueError(f'{shown(value)} is not a number with a unit; write it like "{example}"')
 
 
 def seconds(value: object) -> float:
     return _quantity(value, _SECONDS, '129ms", "0.5s" or "10min')
 
 
+def _duration(value: object) -> float:
+    if not 0 < (number := seconds(value)) <= MAX_SECONDS:
+        raise ValueError(f"{shown(value)} is out of range; write a time above 0, up to {MAX_SECONDS:.0f}s")
+    return number
+
+
 def _fraction(value: object) -> float:
-    return _quantity(value, {"%": "0.01"}, "3%")
+    if (number := _quantity(value, _FRACTIONS, "3%")) > MAX_FRACTION:
+        raise ValueError(f"{shown(value)} is too large; write {MAX_FRACTION:.0%} or less")
+    return number
 
 
-Duration = Annotated[float, BeforeValidator(seconds), Field(gt=0, le=1e6)]
-Percent = Annotated[float, BeforeValidator(_fraction), Field(le=100)]
+def _written_with(units: dict[str, str]) -> WithJsonSchema:
+    return WithJsonSchema({"type": "string", "pattern": _pattern(units)})
+
+
+Duration = Annotated[float, BeforeValidator(_duration), _written_with(_SECONDS)]
+Percent = Annotated[float, BeforeValidator(_fraction), _written_with(_FRACTIONS)]
+
+
+def _plain_and_bounded(params: dict[str, Any]) -> dict[str, Any]:
+    """Parameters are the one place where a file may have any shape."""
+    values = [(key, value, 1) for key, value in params.items()]
+    for key, value, depth in values:
+        if isinstance(value, dict | list):
+            if depth > MAX_PARAM_DEPTH or len(values) + len(value) > MAX_PARAM_VALUES:
+                raise ValueError(
+                    f"{shown(key)} is over the limit of {MAX_PARAM_DEPTH} levels or {MAX_PARAM_VALUES:,} "
+                    "values; let the workload make or load such data"
+                )
+            inner = value.values() if isinstance(value, dict) else value
+            values += [(key, each, depth + 1) for each in inner]
+        elif isinstance(value, Repeated):
+            raise ValueError(f"in {shown(key)}, {value}")
+        elif not _is_plain(value):
+            raise ValueError(f"{shown(key)} cannot hold {shown(value)}; write it in quotes, or change it")
+    return params
+
+
+def _is_plain(value: object) -> bool:
+    if isinstance(value, int):
+        return value.bit_length() <= 64
+    return math.isfinite(value) if isinstance(value, float) else isinstance(value, str | None)
+
+
+Parameters = Annotated[
+    dict[Annotated[str, Field(min_length=1, max_length=200)], Any],
+    Field(max_length=MAX_PARAM_VALUES),
+    AfterValidator(_plain_and_bounded),
+]
 
 
 def require_unique(names: Iterable[str]) -> None:
@@ -62,37 +140,11 @@ def require_unique(names: Iterable[str]) -> None:
             raise ValueError(f"{count} cases are named {name!r}; give each its own name")
 
 
-M = TypeVar("M", bound=Model)
-
-
-def read(path: Path, parse: Callable[[str], Any], model: type[M], max_bytes: int) -> M:
-    try:
-        with path.open("rb") as file:
-            return validate(path, file.read(max_bytes + 1), parse, model, max_bytes)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. Check the path.") from None
-
-
-def validate(path: Path, content: bytes, parse: Callable[[str], Any], model: type[M], max_bytes: int) -> M:
-    """Parse a file's content, or raise an InputError that names the file, the key and the fix."""
-    if len(content) > max_bytes:
-        raise InputError(f"{path}: it is over the limit of {max_bytes >> 20} MiB.")
-    try:
-        return model.model_validate(parse(content.decode("utf-8-sig")), context=path.parent)
-    except ValidationError as error:
-        raise InputError(f"{path}: {describe(error)}") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: it is not UTF-8 text. Save it as UTF-8.") from None
-    except RecursionError:
-        raise InputError(f"{path}: it is nested too deeply to be read.") from None
-    except ValueError as error:
-        raise InputError(f"{path}: it cannot be read: {error}") from None
-
-
 def describe(error: ValidationError) -> str:
+    """One line for each of the first few problems: the key, what is wrong and the fix."""
     lines = []
-    for problem in error.errors()[:_MAX_PROBLEMS]:
-        key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in problem["loc"])
-        message = problem["msg"].removeprefix("Value error, ")
-        lines.append(f"{key.lstrip('.')}: {message}" if key else message)
+    for problem in error.errors(include_url=False)[:_MAX_PROBLEMS]:
+        parts = (part for part in problem["loc"] if part != "[key]")
+        key = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:80]}" for part in parts)
+        lines.append(f"{key.lstrip('.')}: {for_value(problem)}" if key else for_value(problem))
     return "\n".join(lines)

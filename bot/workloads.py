@@ -3,14 +3,15 @@
 import difflib
 import re
 from pathlib import Path
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import ConfigDict, Field, JsonValue, StrictBool
+from pydantic import ConfigDict, Field, StrictBool, model_validator
 
 from bot.errors import InputError
-from bot.schema import Model, Name
+from bot.schema import Model
 
-Count = Annotated[int, Field(strict=True, ge=1)]
+Count = Annotated[int, Field(strict=True, ge=1, le=1_000_000)]
+WorldSize = Annotated[Count, Field(description="The number of ranks. Above 1 means DDP.")]
 
 LOADER = "swin_dataloader"
 _FAMILIES = {
@@ -28,7 +29,7 @@ _FAMILIES = {
 }
 # The classifiers that both flowvision and torchvision have.
 MODELS = [family + size for family, sizes in _FAMILIES.items() for size in sizes.split()]
-_OWN = re.compile(r"(.+\.py):([^\W\d]\w*)")
+OWN = re.compile(r"^.+\.py:[^\W\d]\w*$")
 
 
 class Params(Model):
@@ -36,27 +37,35 @@ class Params(Model):
 
 
 class Classifier(Params):
-    input_shape: tuple[Count, Literal[3], Count, Count]
-    world_size: Count = 1
-    backward: StrictBool = True
+    input_shape: tuple[Count, Literal[3], Count, Count] = Field(description="[batch, 3, height, width]")
+    world_size: WorldSize = 1
+    backward: StrictBool = Field(default=True, description="false times the forward pass alone.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_a_shape(cls, data: Any) -> Any:
+        shape = data.get("input_shape")
+        # A misspelt key has a better message of its own.
+        if data.keys() <= cls.model_fields.keys() and not (isinstance(shape, list) and len(shape) == 4):
+            raise ValueError("input_shape: write it as [batch, 3, height, width], like [16, 3, 224, 224]")
+        return data
 
 
 class SwinDataloader(Params):
     uses_gpu = False
 
-    batch_size: Count = 32
-    num_workers: Annotated[int, Field(strict=True, ge=0)] = 1
+    batch_size: Count = Field(default=32, description="The images in one batch.")
+    num_workers: int = Field(default=1, strict=True, ge=0, le=10_000, description="The loader's processes.")
 
 
 class Own(Params):
     model_config = ConfigDict(extra="allow")
-    __pydantic_extra__: dict[Name, JsonValue] = Field(init=False)
 
-    world_size: Count = 1
+    world_size: WorldSize = 1
 
 
 def is_own(workload: str) -> bool:
-    return bool(_OWN.fullmatch(workload))
+    return bool(OWN.fullmatch(workload))
 
 
 def params_of(workload: str) -> type[Params]:
@@ -66,7 +75,7 @@ def params_of(workload: str) -> type[Params]:
         return Classifier
     if is_own(workload):
         return Own
-    guess = difflib.get_close_matches(workload, [LOADER, *MODELS], n=1)
+    guess = difflib.get_close_matches(workload.lower(), [LOADER, *MODELS], n=1)
     raise ValueError(
         f"there is no workload {workload!r}; {f'did you mean {guess[0]!r}? If not, ' if guess else ''}"
         f'name a model such as resnet50, {LOADER}, or your own function as "FILE.py:FUNCTION"'
