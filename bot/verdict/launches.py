@@ -1,6 +1,7 @@
 """Reduces each launch, the unit of evidence, to three log ratios."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -34,8 +35,16 @@ class Summaries:
 
 def summarise(launches: Sequence[Pair]) -> Summaries:
     """A launch that lacks a side says nothing, and is left out."""
-    rows = [_summarise(np.array(h, float), np.array(b, float)) for h, b in launches if len(h) and len(b)]
-    return Summaries(*np.array(rows, float).reshape(-1, 3).T)
+    whole = [(head, base) for head, base in launches if len(head) and len(base)]
+    # Launches of one size go through NumPy together: a call costs far more than a launch's arithmetic.
+    by_size = defaultdict(list)
+    for index, (head, base) in enumerate(whole):
+        by_size[len(head), len(base)].append(index)
+    rows = np.empty((len(whole), 3))
+    for indices in by_size.values():
+        heads, bases = (np.array([whole[index][side] for index in indices], float) for side in (0, 1))
+        rows[indices] = _summarise(heads, bases)
+    return Summaries(*rows.T)
 
 
 def both_ways(launches: Sequence[Pair]) -> list[Pair]:
@@ -43,18 +52,19 @@ def both_ways(launches: Sequence[Pair]) -> list[Pair]:
     return [*launches, *((base, head) for head, base in launches)]
 
 
-def _summarise(head: Floats, base: Floats) -> tuple[float, float, float]:
-    """The typical change averages three views, which err differently.
+def _summarise(head: Floats, base: Floats) -> Floats:
+    """One launch a row, in and out. The typical change averages three views, which err differently.
 
     Pairing cancels contention that hits both sides. Each side's fastest half, and its fastest tenth,
     escape contention that hits only one.
     """
-    count = min(len(head), len(base))
-    steps = np.log([head[:count], base[:count]])
+    count = min(head.shape[1], base.shape[1])
+    steps = np.log([head[:, :count], base[:, :count]])
     ranked = np.sort(steps)
     quarter = (count + 1) // 4
-    paired = np.sort(steps[0] - steps[1])[quarter : count - quarter].mean()
-    half, tenth = ((ranked[0] - ranked[1])[: max(1, count // part)].mean() for part in (2, 10))
+    paired = np.sort(steps[0] - steps[1])[:, quarter : count - quarter].mean(-1)
+    half, tenth = ((ranked[0] - ranked[1])[:, : max(1, count // part)].mean(-1) for part in (2, 10))
     typical = (paired + half + tenth) / 3
-    roughness = (ranked[:, [(count - 1) // 2, count // 2]] - ranked[:, :1]).mean()
-    return typical, math.log(head.mean() / base.mean()) - typical, roughness
+    middles = [side[:, middle] - side[:, 0] for middle in ((count - 1) // 2, count // 2) for side in ranked]
+    means = [math.log(ratio) for ratio in head.mean(-1) / base.mean(-1)]
+    return np.column_stack([typical, means - typical, np.mean(middles, axis=0)])
