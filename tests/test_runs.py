@@ -74,7 +74,8 @@ def test_a_forks_failure_is_published_within_12_requests(hub, pr, relay, measure
     run = hub.add_run(pr)
     upload(run, measured)
     assert relay(run).code == 1
-    assert len(hub.requests) <= 12, "\n".join(map(str, hub.requests))
+    # The download itself is from another host, and does not count towards the API's rate limit.
+    assert len([path for _, path in hub.requests if not path.startswith("/storage/")]) <= 12
     assert (pr.labels, len(pr.comments)) == ([], 2)
     (check,) = hub.checks
     assert (check.name, check.head_sha, check.conclusion) == ("Speed stats", pr.head_sha, "failure")

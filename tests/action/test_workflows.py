@@ -34,7 +34,8 @@ OWN_WORKLOAD = """
 import os
 
 def build(framework, params):
-    assert os.listdir(os.path.dirname(__file__)) == ["own.py"]
+    seen = set(os.listdir(os.path.dirname(__file__))) - {"__pycache__"}
+    assert seen == {"own.py"}, seen
     return lambda: sum(range(10000))
 """
 
