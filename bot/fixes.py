@@ -35,6 +35,8 @@ _IN_ANY_SYNTAX = {
     r"\x00": "Save it as UTF-8.",
     r"[\u2018\u2019\u201c-\u201e]": 'Replace the curly quotes with straight ones, ".',
     r"[^\S \t\r\n]|[\u200b\ufeff]": "Retype the spaces there: one is a non-breaking or invisible character.",
+    r"^```": "Remove the Markdown fence around the text.",
+    r"\r(?!\n|$)": "Save it with LF or CRLF line ends.",
     r"\u2212": "Replace the minus sign with a hyphen.",
     r"^(<{7}|={7}|>{7})": "Resolve the merge conflict.",
     r"\b(True|False|TRUE|FALSE)\b": "Write true and false in lower case.",

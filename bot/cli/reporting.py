@@ -1,8 +1,12 @@
 """`report`, and the printing that `run` shares with it."""
 
+import atexit
+import gc
+import io
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import TypeVar
 
 from bot.config import Case, Config, load_config
@@ -14,6 +18,18 @@ from bot.verdict.outcome import Outcome
 Named = TypeVar("Named", Case, CaseResult)
 
 
+@contextmanager
+def _without_cycle_collection() -> Iterator[None]:
+    """A report keeps nearly all that it makes, so the collector would walk it again and again for nothing."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        atexit.register(gc.freeze)  # Spares the walk at exit too.
+        gc.enable()
+
+
+@_without_cycle_collection()
 def report(arguments: Namespace) -> int:
     config = load_config(arguments.config)
     sources = [load_results(path) for path in arguments.results]
@@ -36,6 +52,8 @@ def only(wanted: list[str], cases: list[Named]) -> list[Named]:
 
 def show(outcome: Outcome, config: Config, form: str | None) -> int:
     """Print the report and return the exit code."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # The marks are not ASCII, whatever the locale is.
     if form == "json":
         from bot.render.data import render_json
 
