@@ -12,6 +12,7 @@ from bot.measure.pool import Pool
 from bot.measure.profiling import profile_case
 from bot.measure.progress import Display
 from bot.results import CaseResult
+from bot.workloads import LOADER
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,9 @@ def run_launches(
         affordable = time.monotonic() + (run.last_seconds or 0) <= deadline
         return run.launches_owed > 0 or (run.runnable and affordable and policy.is_open(run.case, run.result))
 
-    # Cases of one world size share their workers.
-    runs = sorted(runs, key=lambda run: run.case.world_size)
+    # Cases of one world size share their workers. Loaders go first: what training leaves on the heap
+    # can make them a tenth quicker in one process and not in its twin.
+    runs = sorted(runs, key=lambda run: (run.case.world_size, run.case.workload != LOADER))
     for launch in itertools.count(1):
         launched = []
         try:
