@@ -2,6 +2,7 @@
 
 from bot.config import Case, Gate
 from bot.results import CaseResult
+from bot.verdict.attribution import attribute
 from bot.verdict.comparison import MIN_LAUNCHES, compare, compare_memory, pass_limit
 from bot.verdict.figures import exact, percent
 from bot.verdict.launches import Pair
@@ -26,6 +27,8 @@ def check_against_base(outcome: CaseOutcome, case: Case | None, gate: Gate, size
         _check_time(outcome, tolerance_of(case, gate), size),
         _check_memory(outcome, memory_tolerance, size),
     ]
+    if outcome.slower and outcome.result.profile:
+        outcome.attribution = attribute(outcome.result.profile)
     outcome.open |= "unsure" in verdicts and "base" not in outcome.failures
     return verdicts
 
