@@ -39,7 +39,7 @@ class Plant:
 
 
 _LAYERS = "oneflow.nn.modules."
-_BATCH_NORM = _LAYERS + "batchnorm", "        return flow._C.normalization(\n"
+_BATCH_NORM = _LAYERS + "batchnorm", "        if self.training:\n            is_training = True"
 _IN_BACKWARD = """
 if x.requires_grad:
     x = x.clone()
@@ -104,7 +104,7 @@ PLANTS = [
         "oneflow.utils.data._utils.collate",
         "        return flow._C.stack(batch, dim=0)",
         _KERNEL,
-        100,
+        50,
         loader_workers=0,
     ),
     Plant(

@@ -17,7 +17,7 @@ from bot.measure.turns import shuffled, untimed
 from bot.profiles import Profile
 from bot.schema import Model
 
-SIZING_ROUNDS, SIZING_TRIES = 10, 3
+SIZING_ROUNDS, SIZING_TRIES = 12, 4
 # A plant is sized again unless it is within this factor of the size that was asked for.
 CLOSE_ENOUGH = 1.4
 

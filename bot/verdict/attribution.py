@@ -58,7 +58,9 @@ class _Rounds:
         """Beyond the noise between rounds, and in every launch."""
         typical = _typical(differences)
         launches = (_typical(differences[self.launch == launch]) for launch in np.unique(self.launch))
-        return typical > max(least, _margin(differences)) and min(launches) > least / 2
+        # A sign test, for growth that is gross but uneven.
+        every_round = differences.min() > least and 0.5 ** len(differences) < LEVEL
+        return bool(every_round) or (typical > max(least, _margin(differences)) and min(launches) > least / 2)
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,7 @@ class _Candidate:
     around: Mask
     # Whether it leaves out what it calls.
     alone: bool
+    depth: int
 
 
 def attribute(profile: Profile) -> Attribution:
@@ -145,10 +148,11 @@ def _candidates(tree: Tree) -> Iterator[_Candidate]:
     for index, frame in enumerate(tree.frames):
         bearers.setdefault((frame.kind, frame.name), []).append(index)
     for (kind, name), indices in bearers.items():
+        depth = int(under[:, indices[0]].sum())
         parents = [tree.frames[index].parent for index in indices]
-        around = (under if None in parents else under[np.array(parents)]).any(axis=0)
-        yield _Candidate(kind, name, under[indices].any(axis=0), around, alone=False)
-        yield _Candidate(kind, name, np.isin(np.arange(len(under)), indices), around, alone=True)
+        around = np.logical_or.reduce(under if None in parents else under[np.array(parents)])
+        yield _Candidate(kind, name, np.logical_or.reduce(under[indices]), around, alone=False, depth=depth)
+        yield _Candidate(kind, name, np.isin(np.arange(len(under)), indices), around, alone=True, depth=depth)
 
 
 def _places(tree: Tree, rounds: _Rounds) -> list[Place]:
@@ -200,11 +204,13 @@ def _narrowest(grown: list[_Candidate], rounds: _Rounds) -> _Candidate:
         if rounds.growth(each.frames & widest.frames) >= enough
     ]
     least = min(size for size, _ in sized)
-    narrow = [(size, each) for size, each in sized if size <= AS_NARROW * least]
-    # The wait is a phase with nothing under it, and says more than the function that waits.
-    return min(narrow, key=lambda item: (item[1].name != _WAITING, _PREFERRED.index(item[1].kind), item[0]))[
-        1
-    ]
+
+    def order(item: tuple[float, _Candidate]) -> tuple[bool, int, float, int]:
+        size, each = item
+        # The wait says more than the function that waits.
+        return each.name != _WAITING, _PREFERRED.index(each.kind), size, -each.depth
+
+    return min((item for item in sized if item[0] <= AS_NARROW * least), key=order)[1]
 
 
 def _phases(tree: Tree, rounds: _Rounds) -> list[Place]:

@@ -15,6 +15,8 @@ import numpy as np
 
 from .weights import seed_weights
 
+Hook = Callable[[Any], None]
+
 
 class Framework(ABC):
     """`lib` is the framework's top module and `vision` its torchvision-like package."""
@@ -49,6 +51,10 @@ class Framework(ABC):
     @abstractmethod
     def parallel(self, model: Any) -> Any:
         """Wrap a model in DistributedDataParallel."""
+
+    @abstractmethod
+    def around_accumulation(self, parameter: Any, before: Hook, after: Hook) -> None:
+        """Call the hooks around the adding up of a gradient, if that is done apart from its layer."""
 
     @abstractmethod
     def before_gradients_are_awaited(self, callback: Callable[[], None]) -> None:
@@ -129,6 +135,10 @@ class OneFlow(Framework):
         self._wrapped.append(model)
         return self.lib.nn.parallel.DistributedDataParallel(model)
 
+    def around_accumulation(self, parameter: Any, before: Hook, after: Hook) -> None:
+        parameter.register_hook(before)
+        parameter._register_post_grad_accumulation_hook(after)
+
     def before_gradients_are_awaited(self, callback: Callable[[], None]) -> None:
         pass
 
@@ -197,6 +207,9 @@ class PyTorch(Framework):
         if not self.lib.distributed.is_initialized():
             self.lib.distributed.init_process_group("gloo" if on_cpu else "nccl")
         return self.lib.nn.parallel.DistributedDataParallel(model, device_ids=None if on_cpu else [self.rank])
+
+    def around_accumulation(self, parameter: Any, before: Hook, after: Hook) -> None:
+        pass
 
     def before_gradients_are_awaited(self, callback: Callable[[], None]) -> None:
         # DDP queues its wait later in the pass, so it runs after this.

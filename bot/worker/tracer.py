@@ -38,8 +38,8 @@ class _Call(NamedTuple):
     of: object = None
 
 
-def _reached(label: str, _gradient: Any = None) -> None:
-    """Tells the tracer, which sees the call, what the backward pass works on next."""
+def _reached(label: str | None, _gradient: Any = None, detour: bool = False) -> None:
+    """Tells the tracer, which sees the call, what the backward pass works on next. None ends a detour."""
 
 
 class Tracer:
@@ -59,6 +59,7 @@ class Tracer:
         self._calls = [_Call(())]
         self._backward: _Call | None = None
         self._moved = False
+        self._resume = ""
         self._idle_wait = statistics.median(self._timed_wait() for _ in range(25))
         self._since = perf_counter()
         sys.setprofile(self._event)
@@ -92,7 +93,7 @@ class Tracer:
     def _enter(self, frame: FrameType, top: _Call) -> None:
         code = frame.f_code
         if code is _reached.__code__:
-            self._move_backward_on(frame.f_locals["label"])
+            self._move_backward_on(frame.f_locals["label"], frame.f_locals["detour"])
             return
         function = self._functions.get(code) or self._meet(frame)
         if function.label is None:
@@ -182,9 +183,10 @@ class Tracer:
         for parameter in module._parameters.values():
             if parameter is not None and parameter.requires_grad and id(parameter) not in self._parameters:
                 self._parameters[id(parameter)] = parameter
-                parameter.register_hook(partial(_reached, f"layer:{layer} backward"))
+                before = partial(_reached, f"layer:{layer} backward", detour=True)
+                self._framework.around_accumulation(parameter, before, partial(_reached, None))
 
-    def _move_backward_on(self, label: str) -> None:
+    def _move_backward_on(self, label: str | None, detour: bool) -> None:
         if self._backward is None:
             return
         top = self._calls[-1]
@@ -192,6 +194,10 @@ class Tracer:
         if not self._moved:
             self._framework.before_gradients_are_awaited(partial(_reached, "phase:" + WAITING))
         self._moved = True
+        if label is None:
+            label = self._resume
+        elif not detour:
+            self._resume = label
         stack = self._backward.stack
         self._calls[-1] = top._replace(stack=(*stack, label) if label else stack)
         self._since = perf_counter()
