@@ -1,0 +1,1 @@
+"""Times each command as a whole process: `python -m benchmarks.commands [PART...]`."""
