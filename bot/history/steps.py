@@ -61,5 +61,8 @@ def _place(levels: Levels, shift: Shift, links: Links) -> Finding | None:
     possible = (supported | unseen) & (likely > _PLAUSIBLE)
     if not possible.any():
         return None
-    best = int(np.argmax(np.where(possible, likely + by_base * supported, -np.inf)))
+    evidence = np.where(possible, likely + by_base * supported, -np.inf)
+    chances = np.cumsum(np.exp(evidence - evidence.max()))
+    # The median place is nearer the truth, on the whole, than the likeliest.
+    best = int(np.searchsorted(chances, chances[-1] / 2))
     return Finding(int(index[best]), size, "base" if supported[best] else "reference")
