@@ -10,6 +10,7 @@ import os
 import re
 import shutil
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
@@ -23,6 +24,7 @@ from bot.zips import DAMAGED
 
 FRAMEWORKS = ("oneflow", "torch")
 _EXTENSIONS = {"oneflow": "_oneflow_internal.cpython-*.so", "torch": "_C.cpython-*.so"}
+_PIECE_BYTES, _HASHERS = 1 << 20, 8
 _KINDS = (
     "A build is a wheel (path, glob or folder), a requirement such as oneflow==0.9.0, "
     "a built source tree or a Python interpreter."
@@ -36,8 +38,14 @@ class Wheel:
     python: str | None
 
     def digest(self) -> str:
-        with self.path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        """The SHA-256 of its pieces' SHA-256s, so that several cores share the gigabyte."""
+        with self.path.open("rb") as file, ThreadPoolExecutor(_HASHERS) as pool:
+
+            def piece(start: int) -> bytes:
+                return hashlib.sha256(os.pread(file.fileno(), _PIECE_BYTES, start)).digest()
+
+            pieces = pool.map(piece, range(0, self.path.stat().st_size, _PIECE_BYTES))
+            return hashlib.sha256(b"".join(pieces)).hexdigest()
 
     def requirements(self) -> list[str]:
         with zipfile.ZipFile(self.path) as archive:
