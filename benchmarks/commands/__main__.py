@@ -21,7 +21,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Times each command as a whole process.")
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}; default: all")
     parser.add_argument("--seed", type=int, default=1, help="for the inputs; default: %(default)s")
-    parser.add_argument("--repeats", type=int, default=3, help="for each median; run and wheel go once")
+    parser.add_argument("--repeats", type=int, default=3, help="for each median; run goes once")
     arguments = parser.parse_args()
     if not PARTS.keys() >= set(arguments.parts) or arguments.repeats < 1:
         parser.error(f"the parts are {', '.join(PARTS)}, and --repeats is at least 1")

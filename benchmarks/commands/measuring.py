@@ -1,5 +1,6 @@
 """`run` on the real OneFlow wheel, in a cache of the benchmark's own."""
 
+import os
 import secrets
 import shutil
 import signal
@@ -10,7 +11,7 @@ from pathlib import Path
 
 from uv import find_uv_bin
 
-from benchmarks.commands.timing import HERE, SPEED_STATS, Bench, Command, Cost, print_table
+from benchmarks.commands.timing import HERE, SPEED_STATS, Bench, Command, Cost, print_table, typical
 from bot.config import Run
 from bot.measure.builds import parse_build
 from bot.measure.command import worker_variables
@@ -34,9 +35,13 @@ def time_wheel(bench: Bench) -> None:
     with Environments(bench.folder / "cache", Run()).open("head", parse_build(str(original))) as warm:
         variables = worker_variables(warm, [], {})
         bench.once([warm.python, "-c", "import oneflow"], variables)
-        wheel = _changed(original, bench.folder)
-        unpacking, importing = _unpack_and_import(bench, wheel, warm, variables)
-        ours = _until_the_first_step(bench, wheel)
+        rounds = []
+        # How long unpacking takes depends much on the state of the disk, so the two take turns.
+        for _ in range(bench.repeats):
+            wheel = _changed(original, bench.folder)
+            floor = _unpack_and_import(bench, wheel, warm, variables)
+            rounds.append([*floor, _until_the_first_step(bench, wheel)])
+    unpacking, importing, ours = map(typical, zip(*rounds, strict=True))
     ratio = ours.seconds / (unpacking.seconds + importing.seconds)
     print_table(
         ["A new wheel", "Unpacking with uv", "Importing", "`run` until its first timed step", "Ratio"],
@@ -61,6 +66,7 @@ def _changed(original: Path, folder: Path) -> Path:
     wheel = Path(shutil.copy(original, folder))
     with zipfile.ZipFile(wheel, "a") as archive:
         archive.writestr("oneflow/changed.txt", secrets.token_hex())
+    os.sync()
     return wheel
 
 
@@ -73,6 +79,7 @@ def _unpack_and_import(
     unpacking = bench.once([find_uv_bin(), "pip", "install", *options, "--target", target, wheel])
     importing = bench.once([warm.python, "-c", "import oneflow"], variables | {"PYTHONPATH": str(target)})
     shutil.rmtree(target)
+    os.sync()
     return unpacking, importing
 
 
