@@ -97,7 +97,7 @@ def test_two_causes_come_largest_first():
 
 
 def test_a_slow_rank_comes_before_the_wait_for_it():
-    calls = tree(plus({NORM: 5, f"{BACKWARD}/phase:{WAIT}": 6}))
+    calls = tree(plus({NORM: 5, f"{BACKWARD}/layer:ReLU backward/phase:{WAIT}": 6}))
     assert names(attribute(Profile(ranks=2, calls=calls))) == ["BatchNorm2d", WAIT]
 
 

@@ -1,5 +1,6 @@
 """One trial: size a plant by the bot's own timed samples, then profile it against the unedited build."""
 
+import math
 import time
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,7 +18,7 @@ from bot.measure.turns import shuffled, untimed
 from bot.profiles import Profile
 from bot.schema import Model
 
-SIZING_ROUNDS, SIZING_TRIES = 12, 4
+SIZING_ROUNDS, SIZING_TRIES = 12, 6
 # A plant is sized again unless it is within this factor of the size that was asked for.
 CLOSE_ENOUGH = 1.4
 
@@ -41,13 +42,16 @@ class Bench:
     batch_size: int
 
     def planted(self, plant: Plant, size: float) -> Trial:
-        amount = plant.guess * size / 0.1
+        amount, too_little, too_much = plant.guess * size / 0.1, 0.0, math.inf
         for _ in range(SIZING_TRIES):
             pool = self._pool(plant, amount)
             real = self._slowdown(pool, plant)
             if size / CLOSE_ENOUGH <= real <= size * CLOSE_ENOUGH:
                 break
-            amount *= size / max(real, size / 4)
+            too_little, too_much = (amount, too_much) if real < size else (too_little, amount)
+            # The engine works on while Python is held up, so the first part of a delay costs nothing.
+            between = too_little > 0 and too_much < math.inf
+            amount = (too_little + too_much) / 2 if between else amount * size / max(real, size / 2)
         return self._profile(pool, plant, plant.title, plant.place, real)
 
     def identical(self, like: Plant) -> Trial:

@@ -147,11 +147,16 @@ def _candidates(tree: Tree) -> Iterator[_Candidate]:
     bearers: dict[tuple[Kind, str], list[int]] = {}
     for index, frame in enumerate(tree.frames):
         bearers.setdefault((frame.kind, frame.name), []).append(index)
+    # The wait for another rank is not the doing of the layer in which it falls.
+    waiting = np.logical_or.reduce(under[bearers.get(("phase", _WAITING), [])])
     for (kind, name), indices in bearers.items():
+        own = waiting if (kind, name) == ("phase", _WAITING) else ~waiting
         depth = int(under[:, indices[0]].sum())
         parents = [tree.frames[index].parent for index in indices]
         around = np.logical_or.reduce(under if None in parents else under[np.array(parents)])
-        yield _Candidate(kind, name, np.logical_or.reduce(under[indices]), around, alone=False, depth=depth)
+        yield _Candidate(
+            kind, name, own & np.logical_or.reduce(under[indices]), around, alone=False, depth=depth
+        )
         yield _Candidate(kind, name, np.isin(np.arange(len(under)), indices), around, alone=True, depth=depth)
 
 
@@ -198,17 +203,19 @@ def _stands_out(candidate: _Candidate, left: Mask, rounds: _Rounds) -> bool:
 def _narrowest(grown: list[_Candidate], rounds: _Rounds) -> _Candidate:
     widest = max(grown, key=lambda each: rounds.growth(each.frames))
     enough = EXPLAINS * rounds.growth(widest.frames)
+    # Sizes are base's, since a large growth would make all that contain it look alike.
+    slack = MIN_GROWTH * _typical(rounds.base.sum(axis=1))
     sized = [
-        (_typical(rounds.times(each.frames)[0]), each)
+        (_typical(rounds.times(each.frames)[1]) + slack, each)
         for each in grown
         if rounds.growth(each.frames & widest.frames) >= enough
     ]
     least = min(size for size, _ in sized)
 
-    def order(item: tuple[float, _Candidate]) -> tuple[bool, int, float, int]:
+    def order(item: tuple[float, _Candidate]) -> tuple[bool, int, bool, float, int]:
         size, each = item
         # The wait says more than the function that waits.
-        return each.name != _WAITING, _PREFERRED.index(each.kind), size, -each.depth
+        return each.name != _WAITING, _PREFERRED.index(each.kind), each.alone, size, -each.depth
 
     return min((item for item in sized if item[0] <= AS_NARROW * least), key=order)[1]
 
