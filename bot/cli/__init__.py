@@ -1,5 +1,6 @@
 """The command line. A command is imported only when it runs, so that `--help` is quick."""
 
+import io
 import sys
 from collections.abc import Callable
 from pkgutil import resolve_name
@@ -17,6 +18,8 @@ def main(argv: list[str] | None = None) -> int:
 
 def exit_code(command: Callable[[], int]) -> int:
     """Run a command, and turn an error or a signal into a message."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # Marks and names are not ASCII, whatever the locale is.
     try:
         with stoppable():
             return command()

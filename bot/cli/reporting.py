@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import io
 import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
@@ -52,8 +51,6 @@ def only(wanted: list[str], cases: list[Named]) -> list[Named]:
 
 def show(outcome: Outcome, config: Config, form: str | None) -> int:
     """Print the report and return the exit code."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")  # The marks are not ASCII, whatever the locale is.
     if form == "json":
         from bot.render.data import render_json
 
