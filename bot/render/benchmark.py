@@ -1,16 +1,15 @@
 """The report as github-action-benchmark's `customSmallerIsBetter` JSON."""
 
-import json
 from statistics import fmean, stdev
 
+from bot.render.data import inert_json
 from bot.verdict.outcome import CaseOutcome, Outcome
 
 
 def render_benchmark(outcome: Outcome) -> str:
     """Head's mean time a step. A case that was not timed to the end is left out."""
     timed = [case for case in outcome.cases if "head" in case.timings and case.verdict != "error"]
-    # The same JSON, spelt so that an Actions runner finds no command in it.
-    return json.dumps(list(map(_entry, timed)), indent=2).replace("##[", "##\\u005b")
+    return inert_json(list(map(_entry, timed)))
 
 
 def _entry(case: CaseOutcome) -> dict[str, str | float]:

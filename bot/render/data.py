@@ -11,8 +11,12 @@ _CHANGE = ("estimate", "low", "high", "faster")
 
 def render_json(outcome: Outcome) -> str:
     report = {"verdict": outcome.verdict, "blocks": outcome.blocks, "cases": list(map(_case, outcome.cases))}
-    # The same JSON, spelt so that an Actions runner finds no command in it.
-    return json.dumps(report, indent=2).replace("##[", "##\\u005b")
+    return inert_json(report)
+
+
+def inert_json(value: object, indent: int | None = 2) -> str:
+    """Spelt so that an Actions runner finds no command in it."""
+    return json.dumps(value, indent=indent).replace("##[", "##\\u005b")
 
 
 def _case(case: CaseOutcome) -> dict[str, Any]:

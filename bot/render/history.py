@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from bot.history.series import Series
+from bot.render.data import inert_json
 from bot.text import inert, one_line
 from bot.verdict.figures import percent
 
@@ -39,8 +40,7 @@ def _lines(series: Series) -> list[str]:
 
 
 def render_history_json(series: list[Series]) -> str:
-    # The same JSON, spelt so that an Actions runner finds no command in it.
-    return json.dumps(list(map(_data, series))).replace("##[", "##\\u005b")
+    return inert_json(list(map(_data, series)), indent=None)
 
 
 def _data(series: Series) -> dict[str, Any]:
