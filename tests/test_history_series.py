@@ -10,6 +10,7 @@ import pytest
 from benchmarks.change_points import START, Simulator, rates, sha
 from benchmarks.error_rates import RECORDINGS
 from bot.config import Config
+from bot.history.entries import Figures
 from bot.history.follow import follow
 
 BOTH = pytest.mark.parametrize("base", [True, False], ids=["base", "no base"])
@@ -142,6 +143,45 @@ def test_an_unchanged_build_adds_nothing_and_a_missing_base_holds_the_chain():
 def test_one_slowdown_against_a_fixed_base_is_not_compounded():
     entries = [replace(altered(each, changes=(953,) * 5), base_commit=sha(0)) for each in history(commits=5)]
     assert [point.chained for point in one(entries).points] == pytest.approx([0.1] * 5, abs=1e-3)
+
+
+def test_a_fixed_base_does_not_blind_a_long_history():
+    entries = history(slowdowns=dict.fromkeys(range(180, 200), 0.08))
+    entries = [replace(altered(each, best_seconds=None), base_commit=sha(0)) for each in entries]
+    entries[179] = altered(entries[179], changes=())
+    series = one(entries)
+    assert (places(series), series.drift.change) == ([180], pytest.approx(0.08, abs=0.03))
+
+
+@pytest.mark.parametrize(("no_base", "drifted"), [(185, False), (150, True)])
+def test_an_edited_workload_is_drift_only_if_base_was_missing_just_then(no_base, drifted):
+    entries = history()
+    entries[150:] = [scaled(entry, time=1.5, speed=1 / 1.5) for entry in entries[150:]]
+    entries[no_base] = altered(entries[no_base], changes=())
+    assert bool(one(entries).drift) == drifted
+
+
+@pytest.mark.parametrize(("what", "current"), [("machine", [True, True]), ("params", [True, False])])
+def test_machines_may_take_turns_but_parameters_that_were_reverted_have_ended(what, current):
+    entries = history(commits=9)
+    entries[5] = (
+        replace(entries[5], machine="T4") if what == "machine" else altered(entries[5], params={"n": 2})
+    )
+    assert [each.current for each in follow(entries, Config())] == current
+
+
+def test_an_unchanged_build_starts_no_series_and_ends_none():
+    *timed, last = history(commits=4)
+    unchanged = replace(last, machine="T4", cases=[Figures(name, "resnet50", {}) for name in ("step", "ddp")])
+    assert one([*timed, unchanged]).current
+    assert len(follow([unchanged], Config())) == 2
+
+
+def test_a_run_that_was_recorded_under_two_dates_counts_once():
+    first = altered(history(commits=1)[0], changes=(100, 200, 900))
+    assert one([first, replace(first, date=START.replace(year=2030))]).points[0].chained == pytest.approx(
+        one([first]).points[0].chained
+    )
 
 
 def test_stopping_early_does_not_tilt_the_chain():

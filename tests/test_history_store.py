@@ -88,14 +88,46 @@ def test_twelve_writers_at_once_lose_nothing(cli, where):
     assert {point["commit"] for point in series["points"]} == set(map(sha, range(12)))
 
 
-def test_a_refused_push_is_an_error_that_names_the_permission(record):
+def on_receiving(script):
     hook = bare_repository() / "hooks/pre-receive"
     git("-C", "remote.git", "config", "core.hooksPath", hook.parent)
     hook.parent.mkdir(exist_ok=True)
-    hook.write_text("#!/bin/sh\nexit 1\n")
+    hook.write_text(f"#!/bin/sh\n{script}\n")
     hook.chmod(0o755)
+
+
+def test_a_refused_push_is_an_error_that_names_the_permission(record):
+    on_receiving("exit 1")
     ran = record(1, results(), options=["--remote=remote.git"])
     assert (ran.code, "contents: write" in ran.err, stored("remote.git")) == (2, True, [])
+
+
+def test_a_first_push_that_fails_once_is_made_again(record):
+    on_receiving("test -e refused || { touch refused; exit 1; }")
+    ran = record(1, results(), options=["--remote=remote.git"])
+    assert (ran.code, "Recorded" in ran.err, len(stored("remote.git"))) == (0, True, 1)
+
+
+@pytest.mark.parametrize(
+    ("heads", "bases", "chained"),
+    [("123", "000", 0.1), ("123", "012", 0.331), ("123", "011", 0.21), ("999", "000", 0.331)],
+    ids=["a release", "the parent", "a recorded commit", "builds that misname their commits"],
+)
+def test_without_base_commit_the_builds_say_what_base_was(record, heads, bases, chained):
+    for number, commits in enumerate(zip(heads, bases, strict=True), 1):
+        sides = {
+            side: {"framework": "oneflow", "version": "1.0", "commit": sha(int(commit))[:7]}
+            for side, commit in zip(("head", "base"), commits, strict=True)
+        }
+        ran = record(number, results(slower(0.1), sides=sides), options=["--format=json"])
+    assert ran.json[0]["points"][-1]["chained"] == pytest.approx(chained, abs=1e-3)
+
+
+def test_what_could_not_be_read_again_is_not_stored(record, monkeypatch):
+    ran = record(1, results(case(params={"text": "\ud800"})))
+    assert (ran.code, "half of a Unicode character" in ran.err) == (2, True)
+    monkeypatch.setattr("bot.history.entries.MAX_BYTES", 100)
+    assert (record(1, results()).code, list(FOLDER.rglob("*.json"))) == (2, [])
 
 
 def test_in_a_checkout_head_and_origin_are_the_defaults_and_nothing_there_changes(cli):
@@ -128,9 +160,10 @@ def test_format_1_is_read(cli):
         (FORMAT_1[:90], "it is damaged"),
         ("[" * 100_000, "it is damaged"),
         (FORMAT_1.replace("0.1,", "NaN,"), "cases[0].seconds"),
+        (FORMAT_1.replace("2024-05-17T09:30:00Z", "0001-01-01T00:00:00+05:00"), "out of range"),
         ('{"format": 2}', "Upgrade speed-stats"),
     ],
-    ids=["cut off", "nested", "nan", "newer"],
+    ids=["cut off", "nested", "nan", "date", "newer"],
 )
 def test_an_entry_that_cannot_be_read_is_named_and_kept_and_stops_no_other(record, content, said):
     store.write(bad := FOLDER / "results/aa/bad.json", content.encode())
@@ -145,6 +178,10 @@ def test_an_entry_that_cannot_be_read_is_named_and_kept_and_stops_no_other(recor
         ([], "holds no history"),
         (["--remote=nowhere"], "Check the remote"),
         (["--record"], "Name the results"),
+        (["--folder=results.json"], "is a file"),
+        (["--dashboard=."], "is a folder"),
+        (["--commit-url=https://host.invalid/"], "links of --dashboard"),
+        (["--dashboard=index.html", "--commit-url=host.invalid/"], "not a web address"),
         (["--date=2024-01-01"], "describe the results of --record"),
         (["--record", "results.json"], "give both --commit and --date"),
         (["--record", "results.json", f"--commit={sha(1)}", "--date=today"], "is not a date"),
@@ -158,9 +195,11 @@ def test_bad_usage_is_explained_and_writes_nothing(cli, arguments, said):
     assert (ran.code, said in ran.err, FOLDER.exists()) == (2, True, False), ran.err
 
 
-def test_a_name_stays_text_in_the_list(record):
-    ran = record(1, results(case("::error::\x1b[2Jx\n##[group]")))
+def test_a_name_stays_text_in_the_list(cli, record):
+    ran = record(1, results(case(name := "::error::\x1b[2Jx\n##[group]")))
     assert ran.out.startswith(": :error::x ## [group] on ")
+    listed = cli("history", "--format=json")
+    assert ("##[" in listed.out, listed.json[0]["case"]) == (False, name)
 
 
 def test_ten_small_slowdowns_reach_the_comment_of_their_suite_alone(record, hub, pr, job):

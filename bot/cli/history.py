@@ -25,8 +25,7 @@ _MAX_PROBLEMS = 10
 def history(arguments: Namespace) -> int:
     """What can be read is recorded, listed and plotted before what cannot is raised."""
     config, suite = load_config(arguments.config), arguments.suite
-    if arguments.record is None and (arguments.commit or arguments.date):
-        raise InputError("--commit and --date describe the results of --record. Add it, or leave them out.")
+    _check(arguments)
     new, unread = ([], []) if arguments.record is None else _entries(arguments)
     with _open(arguments) as kept:
         if new:
@@ -48,6 +47,19 @@ def history(arguments: Namespace) -> int:
             "Check --folder, --remote and --suite, or start one with --record."
         )
     return 0
+
+
+def _check(arguments: Namespace) -> None:
+    if arguments.record is None and (arguments.commit or arguments.date):
+        raise InputError("--commit and --date describe the results of --record. Add it, or leave them out.")
+    if (url := arguments.commit_url) and not arguments.dashboard:
+        raise InputError("--commit-url is for the links of --dashboard. Add it, or leave this out.")
+    if url and not url.startswith(("https://", "http://")):
+        raise InputError("--commit-url is not a web address. Write it like https://HOST/OWNER/REPO/commit/")
+    if arguments.remote is None and arguments.folder.is_file():
+        raise InputError(f"--folder: {arguments.folder} is a file. Name a folder; results go after --record.")
+    if arguments.dashboard and arguments.dashboard.is_dir():
+        raise InputError(f"--dashboard: {arguments.dashboard} is a folder. Name a file, like index.html.")
 
 
 def _record(

@@ -74,6 +74,9 @@ class Branch:
         if not (self._folder / ".git").exists():
             self._git("init", "--quiet", "--template=")
         if self._tip() is None:
+            # A first push that failed has left its commit and its files.
+            self._git("update-ref", "-d", "HEAD")
+            self._git("reset", "--quiet", "--hard")
             return None
         self._git("fetch", "--quiet", "--depth=1", "--no-tags", "--", self._url, _REF)
         self._git("reset", "--quiet", "--hard", "FETCH_HEAD")

@@ -1,6 +1,7 @@
 """Reduces a results file to the entry that is kept of it."""
 
 import math
+import re
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -8,7 +9,7 @@ from statistics import fmean, geometric_mean
 
 from pydantic import JsonValue
 
-from bot.history.entries import FORMAT, UNIT, Entry, Figures
+from bot.history.entries import FORMAT, SHORT_SHA, UNIT, Entry, Figures
 from bot.results import CaseResult, Machine, Results
 from bot.verdict.against_base import pairs
 from bot.verdict.launches import summarise
@@ -28,11 +29,18 @@ def condense(results: Results, commit: str, date: datetime) -> Entry:
             for case in results.cases
             if "head" not in results.missing | case.failures and (results.unchanged or case.samples("head"))
         ],
-        base_commit=results.base_commit,
+        base_commit=results.base_commit or _base_by_its_own_word(results, commit),
         attempt=results.attempt,
         reference=f"{reference.framework} {reference.version}" if reference else None,
         driver=results.machine.driver,
     )
+
+
+def _base_by_its_own_word(results: Results, commit: str) -> str | None:
+    """`run` knows only what the builds say of themselves. That is believed if head has its commit right."""
+    said = {side: loaded.commit or "" for side, loaded in results.sides.items()}
+    head, base = said.get("head"), said.get("base", "")
+    return base if head and commit.startswith(head) and re.fullmatch(SHORT_SHA, base) else None
 
 
 def _kind(machine: Machine) -> str:

@@ -69,8 +69,10 @@ def _by_levels(links: Links, levels: Levels, least: float) -> Finding | None:
     known = np.isfinite(links.fair.error[since])
     by_base = links.fair.change[since].sum()
     if confirmed(ends, shift):
-        # Where base saw every commit, it must have seen a fair part of the loss.
-        missed = known.all() and links.whole[since].all() and by_base < lost / 2
+        # Where base saw every commit around the shifts, it must have seen a fair part of the loss.
+        unseen = np.flatnonzero(~links.whole | np.isinf(links.fair.error))
+        moved = levels.index[[each.cut for each in shifts if each.cut >= best.cut]]
+        missed = by_base < lost / 2 and (np.abs(unseen - moved[:, None]) > _LEAD).all()
         return None if missed else Finding(start, lost, "reference")
     # With no reference, only base can tell a slower build from a slower machine.
     borne_out = by_base > max(lost / 2, SUPPORT * np.linalg.norm(links.fair.error[since][known]))

@@ -3,10 +3,11 @@
 import hashlib
 import json
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Final, Literal
 
-from pydantic import AwareDatetime, Field, JsonValue, TypeAdapter, ValidationError
+from pydantic import AfterValidator, AwareDatetime, Field, JsonValue, TypeAdapter, ValidationError
 
 from bot.errors import InputError
 from bot.schema import Name, describe
@@ -15,9 +16,16 @@ FORMAT: Final = 1
 MAX_BYTES = 16 << 20
 # Log ratios are stored as whole numbers of this.
 UNIT = 1e-4
+SHORT_SHA = r"^[0-9a-f]{7,64}$"
 
-Sha = Annotated[str, Field(pattern=r"^[0-9a-f]{40,64}$")]
 Positive = Annotated[float, Field(ge=1e-20, le=1e20)]
+
+
+def _in_utc(date: datetime) -> datetime:
+    try:
+        return date.astimezone(UTC)
+    except OverflowError:
+        raise ValueError("it is out of range") from None
 
 
 # Dataclasses, because a history holds tens of thousands of these and a model takes longer to load.
@@ -42,11 +50,11 @@ class Entry:
     """What is kept of one results file."""
 
     format: Literal[1]
-    commit: Sha
-    date: AwareDatetime
+    commit: Annotated[str, Field(pattern=r"^[0-9a-f]{40,64}$")]
+    date: Annotated[AwareDatetime, AfterValidator(_in_utc)]
     machine: Name
     cases: list[Figures]
-    base_commit: Sha | None = None
+    base_commit: Annotated[str, Field(pattern=SHORT_SHA)] | None = None
     attempt: int = 1
     reference: str | None = None
     driver: str | None = None
@@ -57,7 +65,12 @@ _ADAPTER = TypeAdapter(Entry)
 
 def encode(entry: Entry) -> tuple[Path, bytes]:
     """The path follows from the content: a run recorded twice is one file, and no two runs share one."""
-    content = _ADAPTER.dump_json(entry, exclude_defaults=True) + b"\n"
+    try:
+        content = _ADAPTER.dump_json(entry, exclude_defaults=True) + b"\n"
+    except ValueError:
+        raise InputError("A case's params hold half of a Unicode character. Retype them.") from None
+    if len(content) > MAX_BYTES:
+        raise InputError(f"The run is over the history's limit of {MAX_BYTES >> 20} MiB. Split it in shards.")
     digest = hashlib.sha256(content).hexdigest()[:16]
     return Path(entry.commit[:2], f"{entry.commit}.{digest}.json"), content
 

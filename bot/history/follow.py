@@ -2,7 +2,6 @@
 
 import math
 from collections import defaultdict
-from datetime import UTC
 from itertools import groupby
 
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from bot.config import Config
 from bot.history.drift import find_drift
 from bot.history.entries import Entry
-from bot.history.grouping import Run, commit_order, group
+from bot.history.grouping import Run, commit_order, group, with_full_bases
 from bot.history.levels import Levels, blend
 from bot.history.links import link
 from bot.history.series import Drift, Point, Series, Step
@@ -24,20 +23,35 @@ _MAX_LOG = 100.0
 
 
 def follow(entries: list[Entry], config: Config) -> list[Series]:
+    entries = with_full_bases(entries)
     order = commit_order(entries)
     groups = group(entries, order)
-    began: dict[str, int] = defaultdict(int)
-    for first, *_ in groups:
-        began[first.figures.name] = max(began[first.figures.name], order[first.entry.commit])
+    # An unchanged build lists every case, even one that its machine cannot run. That alone is no series.
+    groups = [runs for runs in groups if any(run.figures.seconds for run in runs)] or groups
     cases = {case.name: case for case in config.cases}
     return [
-        _series(
-            runs,
-            tolerance_of(cases.get(runs[0].figures.name), config.gate),
-            order[runs[-1].entry.commit] >= max(began[runs[0].figures.name], len(order) - RECENT),
+        _series(runs, tolerance_of(cases.get(runs[0].figures.name), config.gate), current)
+        for runs, current in zip(groups, _current(groups, order), strict=True)
+    ]
+
+
+def _current(groups: list[list[Run]], order: dict[str, int]) -> list[bool]:
+    """Machines may take turns, but on each a case has one set of parameters at a time."""
+    spans = [
+        (
+            runs[0].figures.name,
+            runs[0].entry.machine,
+            order[runs[0].entry.commit],
+            order[runs[-1].entry.commit],
         )
         for runs in groups
     ]
+    began: dict[str, int] = defaultdict(int)
+    latest: dict[tuple[str, str], int] = defaultdict(int)
+    for name, machine, first, last in spans:
+        began[name], latest[name, machine] = max(began[name], first), max(latest[name, machine], last)
+    recent = len(order) - RECENT
+    return [last >= max(began[name], latest[name, machine], recent) for name, machine, _, last in spans]
 
 
 def _series(runs: list[Run], tolerance: float, current: bool) -> Series:
@@ -59,7 +73,7 @@ def _series(runs: list[Run], tolerance: float, current: bool) -> Series:
     points = [
         Point(
             commit=entry.commit,
-            date=entry.date.astimezone(UTC),
+            date=entry.date,
             seconds=figures.seconds,
             change=changes[index] if based[index] else None,
             chained=chain[index] if index >= first_based else None,

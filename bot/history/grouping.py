@@ -14,6 +14,16 @@ class Run(NamedTuple):
     figures: Figures
 
 
+def with_full_bases(entries: list[Entry]) -> list[Entry]:
+    """A build names its commit by a short SHA. It stays short if that commit is not recorded."""
+    lengths = {len(entry.base_commit) for entry in entries if entry.base_commit}
+    full = {entry.commit[:n]: entry.commit for entry in entries for n in lengths if n < len(entry.commit)}
+    return [
+        replace(entry, base_commit=full[entry.base_commit]) if entry.base_commit in full else entry
+        for entry in entries
+    ]
+
+
 def commit_order(entries: Iterable[Entry]) -> dict[str, int]:
     """By date, but never before its base: a rebase gives many commits one date, and a clock can be wrong."""
     by_date = sorted(entries, key=lambda entry: (entry.date, entry.commit))
@@ -51,7 +61,10 @@ def _combine(runs: list[Run]) -> Run:
     if len(runs) == 1:
         return runs[0]
     entry, figures = max(runs, key=lambda run: (run.entry.attempt, len(run.figures.changes), repr(run)))
-    alike = [run.figures for run in runs if _setting(run.entry) == _setting(entry)]
+    # One run that was recorded under two dates is no more evidence.
+    alike = {
+        repr(run.figures): run.figures for run in runs if _setting(run.entry) == _setting(entry)
+    }.values()
 
     def mean(name: str) -> float | None:
         values = [value for each in alike if (value := getattr(each, name))]

@@ -50,13 +50,17 @@ def link(
     whole = np.zeros(len(commits), bool)
     # Several commits may share a base. Each then adds only what the ones before it did not.
     reached: dict[str | None, int] = {}
+    # What those added is the last one's own change, so the errors of the others cancel.
+    own_errors, last = (best.error.copy(), fair.error.copy()), -1
     for index, (commit, base) in enumerate(zip(commits, bases, strict=True)):
         if launches[index] != ():
             start = reached.setdefault(base, index) if base else index
             whole[index] = index == 0 or base is None or base == commits[index - 1] or start < index
-            for each in (best, fair) if start < index else ():
-                each.change[index] -= each.change[start:index].sum()
-                each.error[index] = np.hypot(each.error[index], each.error[index - 1])
+            if start <= last:
+                for each, own in zip((best, fair), own_errors, strict=True):
+                    each.change[index] -= each.change[start:index].sum()
+                    each.error[index] = np.hypot(own[index], own[last])
+            last = index
         reached[commit] = index + 1
     return Links(best, fair, whole)
 
