@@ -8,12 +8,6 @@ from tests.browser.markup import Page
 from tests.browser.outcomes import HOSTILE
 
 
-def test_an_empty_history_says_so_and_has_no_script():
-    page = Page(render_dashboard([], URL))
-    assert "Nothing is recorded yet" in page.text
-    assert "script" not in page.tags
-
-
 def test_steps_and_drift_are_listed_with_links_to_their_commits():
     page = Page(render_dashboard(mixed(), URL))
     assert "5 series: 1 drifted, 2 steps slower" in page.text
@@ -72,3 +66,10 @@ def test_names_make_no_markup():
 
 def test_a_commit_that_series_share_is_in_the_page_once():
     assert render_dashboard([series(name) for name in "abc"], URL).count(sha(5)) == 1
+
+
+def test_a_chain_with_no_reference_is_shown_beside_the_time():
+    both = series()
+    alone = replace(both, points=[replace(point, relative_speed=None) for point in both.points])
+    (chart,) = Page(render_dashboard([alone], URL)).charts["history"]
+    assert list(chart["panels"]) == ["base", "time"]

@@ -48,7 +48,7 @@ def render_dashboard(series: list[Series], commit_url: str | None) -> str:
     tone, summary = _summary(series)
     return render_page(
         "dashboard",
-        bool(series),
+        True,
         tone=tone,
         summary=summary,
         groups=groups,
@@ -62,8 +62,6 @@ def _urgency(series: Series) -> tuple[bool, bool, bool]:
 
 
 def _summary(series: list[Series]) -> tuple[str, str]:
-    if not series:
-        return "", "Nothing is recorded yet"
     current = [each for each in series if each.current]
     drifted = sum(bool(each.drift) for each in current)
     slower = sum(step.change > 0 for each in current for step in each.steps)
@@ -118,6 +116,9 @@ def _chart(series: Series, numbers: dict[str, int]) -> Chart:
     }
     panels = {signal: values for signal, values in panels.items() if set(values) != {None}}
     milliseconds = [_short(point.seconds and point.seconds * 1000) for point in points]
+    # The chain wanders, so it is always shown beside a level.
+    if "reference" not in panels and any(milliseconds):
+        panels["time"] = milliseconds
     references: list[tuple[int, str]] = []
     last = None
     for index, point in enumerate(points):
@@ -126,13 +127,13 @@ def _chart(series: Series, numbers: dict[str, int]) -> Chart:
             references.append((index, one_line(str(last))))
     data = {
         "commits": [numbers[point.commit] for point in points],
-        "panels": panels or {"time": milliseconds},
+        "panels": panels,
         "milliseconds": milliseconds,
         "references": references,
         "steps": list(map(vars, series.steps)),
         "drift": series.drift and vars(series.drift),
     }
-    return Chart("history", 130 + 170 * max(len(panels), 1), data)
+    return Chart("history", 130 + 170 * len(panels), data)
 
 
 def _newest(values: Iterable[float | None]) -> float | None:

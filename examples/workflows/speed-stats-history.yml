@@ -56,6 +56,8 @@ jobs:
           command: history
           dashboard: site/index.html
       - uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
+        # A damaged entry fails the step above, which still plots the others.
+        if: ${{ !cancelled() }}
         with:
           name: speed-stats-dashboard
           path: site/index.html
