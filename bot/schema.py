@@ -37,6 +37,7 @@ Amount = Annotated[float, Field(ge=0, le=1e15)]
 _SECONDS = {"us": "1e-6", "\u00b5s": "1e-6", "\u03bcs": "1e-6", "ms": "1e-3", "s": "1", "min": "60"}
 _FRACTIONS = {"%": "0.01"}
 _NUMBER = r"\+?(?:[0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})(?:[eE][+-]?[0-9]{1,2})?"
+_HALF_A_CHARACTER = re.compile(r"[\ud800-\udfff]")
 _MAX_PROBLEMS = 10
 
 
@@ -112,7 +113,7 @@ def _plain_and_bounded(params: dict[str, Any]) -> dict[str, Any]:
                     f"{shown(key)} is over the limit of {MAX_PARAM_DEPTH} levels or {MAX_PARAM_VALUES:,} "
                     "values; let the workload make or load such data"
                 )
-            inner = value.values() if isinstance(value, dict) else value
+            inner = [*value, *value.values()] if isinstance(value, dict) else value
             values += [(key, each, depth + 1) for each in inner]
         elif isinstance(value, Repeated):
             raise ValueError(f"in {shown(key)}, {value}")
@@ -124,7 +125,9 @@ def _plain_and_bounded(params: dict[str, Any]) -> dict[str, Any]:
 def _is_plain(value: object) -> bool:
     if isinstance(value, int):
         return value.bit_length() <= 64
-    return math.isfinite(value) if isinstance(value, float) else isinstance(value, str | None)
+    if isinstance(value, str):
+        return not _HALF_A_CHARACTER.search(value)
+    return math.isfinite(value) if isinstance(value, float) else value is None
 
 
 Parameters = Annotated[

@@ -125,7 +125,7 @@ def test_without_base_commit_the_builds_say_what_base_was(record, heads, bases, 
 
 def test_what_could_not_be_read_again_is_not_stored(record, monkeypatch):
     ran = record(1, results(case(params={"text": "\ud800"})))
-    assert (ran.code, "half of a Unicode character" in ran.err) == (2, True)
+    assert (ran.code, "'text' cannot hold" in ran.err) == (2, True)
     monkeypatch.setattr("bot.history.entries.MAX_BYTES", 100)
     assert (record(1, results()).code, list(FOLDER.rglob("*.json"))) == (2, [])
 

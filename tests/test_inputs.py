@@ -140,6 +140,7 @@ def test_unreadable_results_say_why(cli, content, expected):
         ({"apart": 1}, "apart: 1 is not true or false"),
         ({"health": [{"at": True}]}, "health[0].at: true is not a usable number"),
         ({"params": {"rate": float("nan")}}, "'rate' cannot hold nan"),
+        ({"params": {"text": {"\ud800": 1}}}, "'text' cannot hold '\\ud800'"),
         ({"launches": [{"haed": [1]}]}, "launches[0].haed: 'haed' is not allowed; write 'head'"),
         ({"launches": [{"head": [1] * 100_001}]}, "over the limit of 100,000 items"),
         ({"launches": [{"head": [10**400]}]}, "head[0]: a number this long"),

@@ -41,7 +41,7 @@ def test_a_missing_file_stops_a_run_at_once_but_not_a_report(cli):
 def test_a_parameter_that_results_cannot_hold_is_refused(cli, value):
     config(OWN.replace("3", value))
     ran = cli("report", results(own_case()))
-    assert (ran.code, "params of 'step': size" in ran.err) == (2, True)
+    assert (ran.code, "'size' cannot hold" in ran.err) == (2, True)
 
 
 def test_list_shows_the_cases_and_measures_nothing(cli):

@@ -65,10 +65,7 @@ _ADAPTER = TypeAdapter(Entry)
 
 def encode(entry: Entry) -> tuple[Path, bytes]:
     """The path follows from the content: a run recorded twice is one file, and no two runs share one."""
-    try:
-        content = _ADAPTER.dump_json(entry, exclude_defaults=True) + b"\n"
-    except ValueError:
-        raise InputError("A case's params hold half of a Unicode character. Retype them.") from None
+    content = _ADAPTER.dump_json(entry, exclude_defaults=True) + b"\n"
     if len(content) > MAX_BYTES:
         raise InputError(f"The run is over the history's limit of {MAX_BYTES >> 20} MiB. Split it in shards.")
     digest = hashlib.sha256(content).hexdigest()[:16]
