@@ -83,7 +83,8 @@ class Tracer:
             self._enter(frame, top)
         elif event == "c_call":
             self._enter_built_in(argument, top)
-        elif top.of is (frame if event == "return" else argument):
+        # From Python 3.12 on, a built-in method is bound anew for each event.
+        elif top.of == (frame if event == "return" else argument):
             self._leave(top, argument)
 
     def _charge(self, stack: Stack) -> None:
