@@ -66,6 +66,20 @@ def test_a_case_that_base_lacks_the_operator_for_is_new(cli, more, threshold, ve
     assert cli("report", results(own_case(**more)), "--format=json").verdicts == {"step": verdict}
 
 
+@pytest.mark.parametrize(
+    ("failure", "threshold", "verdict"),
+    [
+        (LACKING, "", "pass"),
+        (LACKING, "min_relative_speed = 1", "unsure"),
+        ({"cause": "killed by SIGSEGV"}, "", "unsure"),
+    ],
+)
+def test_an_operator_that_only_oneflow_has_is_judged_against_base(cli, failure, threshold, verdict):
+    config(OWN + threshold)
+    merged = own_case(launches=[{"head": [0.1], "base": [0.1]}] * 5, failures={"reference": failure})
+    assert cli("report", results(merged), "--format=json").verdicts == {"step": verdict}
+
+
 def test_a_new_case_leaves_the_run_a_pass_and_a_built_in_one_is_never_new(cli):
     same = case("same", [{"head": [0.1], "base": [0.1]}] * 5)
     assert (

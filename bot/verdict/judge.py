@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from bot.config import Case, Config, builtin_suite
 from bot.errors import InputError
 from bot.results import CaseResult, Results
-from bot.schema import SIDES
+from bot.schema import SIDES, Side
 from bot.verdict.disturbance import blame
 from bot.verdict.losses import loss_note
 from bot.verdict.outcome import CaseOutcome, CaseVerdict, Outcome
@@ -65,16 +65,17 @@ def judge_case(
         from bot.verdict.against_base import check_against_base  # NumPy and SciPy are slow to import.
 
         verdicts += check_against_base(outcome, case, config.gate, size)
-    new = _is_new(result)
     for side in SIDES[1:]:
         if side in outcome.failures:
-            if not (new and outcome.failures[side].unsupported):
+            if not _lacks(result, side):
                 verdicts.append("unsure")
         elif side in source.sides and side not in outcome.timings:
             outcome.notes.append(f"The {side} has no timings.")
             verdicts.append("unsure")
-    if new:
+    if new := _lacks(result, "base"):
         outcome.notes.append("This case is new: base lacks something that it uses.")
+    if _lacks(result, "reference"):
+        outcome.notes.append("The reference lacks something that this case uses.")
     unchecked: CaseVerdict = "new" if new else "measured"
     outcome.verdict = next(
         (verdict for verdict in ("fail", "unsure", "pass") if verdict in verdicts), unchecked
@@ -88,10 +89,10 @@ def judge_case(
     return outcome
 
 
-def _is_new(result: CaseResult) -> bool:
-    """Every build can run the built-in suite, so a base that cannot is broken."""
-    base = result.failures.get("base")
-    return bool(base and base.unsupported) and result.workload not in ("resnet50", LOADER)
+def _lacks(result: CaseResult, side: Side) -> bool:
+    """Every build can run the built-in suite, so one that cannot is broken."""
+    failure = result.failures.get(side)
+    return bool(failure and failure.unsupported) and result.workload not in ("resnet50", LOADER)
 
 
 def _without_figures(outcome: CaseOutcome, source: Results, case: Case | None) -> CaseVerdict | None:
