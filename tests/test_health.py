@@ -10,6 +10,8 @@ from bot.health import Health
 from bot.measure import gpu_lock
 from bot.measure.machine import find_host
 from bot.measure.monitor import Monitor
+from bot.measure.workers import WorkerFailed
+from bot.results import Failure
 from bot.verdict.disturbance import disturbances
 from tests import nvml
 from tests.files import case, results
@@ -53,6 +55,16 @@ def test_the_signs_that_nvml_gives(card, changes, expected):
     assert (health.highest_mhz, health.celsius) == (1800, card.celsius)
 
 
+def test_an_older_driver_shows_other_users_too(card, monkeypatch):
+    def lacking(_card):
+        raise pynvml.NVMLError(pynvml.NVML_ERROR_FUNCTION_NOT_FOUND)
+
+    name = "nvmlDeviceGetComputeRunningProcesses"
+    monkeypatch.setattr(pynvml, f"{name}_v2", getattr(pynvml, name))
+    monkeypatch.setattr(pynvml, name, lacking)
+    assert watch(card, pids=(7, 8, 9)).other_gpu_users == 1
+
+
 def test_whoever_was_on_the_gpu_before_us_is_another_user(card):
     card.pids = (7,)
     assert watch(card).other_gpu_users == 1
@@ -86,6 +98,21 @@ def test_a_disturbed_launch_is_repeated(measure, card):
     assert [health.repeated for health in outcome.result.health] == [False, False, True, False, False, False]
     assert {sample for launch in outcome.result.samples("head") for sample in launch} == {0.1}
     assert outcome.verdict == "pass"
+
+
+def test_a_disturbance_counts_whichever_of_the_sides_that_ran_apart_it_hit(measure, card):
+    failures = [WorkerFailed("base", Failure(cause="out of memory"), out_of_memory=True)]
+
+    def seconds(side, *_):
+        if failures:
+            raise failures.pop()
+        card.reasons = HEAT * (side == "head")
+        return 0.1
+
+    _, (outcome,) = measure(seconds, gpus=find_host("auto").gpus)
+    assert outcome.result.apart
+    assert [health.repeated for health in outcome.result.health] == [True] * 2 + [False] * 5
+    assert all(map(disturbances, outcome.result.health))
 
 
 def test_a_slow_launch_on_a_quiet_machine_is_kept(measure, card):
@@ -136,3 +163,12 @@ def test_two_runs_take_turns_for_a_gpu_but_not_for_another(monkeypatch):
         order.append("first is done")
     other.join()
     assert order == [1, "first is done", 2]
+
+
+@pytest.mark.parametrize("folder", [".", "absent"])
+def test_a_lock_that_cannot_be_made_costs_no_verdict(monkeypatch, tmp_path, folder):
+    nvml.install(monkeypatch, nvml.Card("MIG-GPU-a/1/0"))
+    monkeypatch.setattr(gpu_lock, "FOLDER", tmp_path / folder)
+    said = []
+    with gpu_lock.holding(find_host("auto").gpus, said.append):
+        assert ["Let this user create" in line for line in said] == [True] * (folder == "absent")

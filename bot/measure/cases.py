@@ -13,6 +13,7 @@ from bot.measure.workers import WorkerFailed
 from bot.results import CaseResult
 from bot.schema import Side
 from bot.verdict.comparison import MIN_LAUNCHES
+from bot.verdict.disturbance import disturbances
 
 LAUNCHES_WITHOUT_BASE = 3
 # Beside a base, a reference that no threshold needs is there for information only.
@@ -104,9 +105,9 @@ class CaseRun:
         return measured
 
     def _record(self, parts: list[Measured]) -> None:
-        health = parts[-1].health
+        health = max((part.health for part in parts), key=lambda each: len(disturbances(each)))
         repeats = sum(earlier.repeated for earlier in self.result.health)
-        health.repeated = self._monitor.worth_repeating and repeats < MAX_REPEATS
+        health.repeated = self._monitor.worth_repeating(health) and repeats < MAX_REPEATS
         self.result.health.append(health)
         if health.repeated:
             return

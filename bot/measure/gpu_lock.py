@@ -17,7 +17,13 @@ def holding(gpus: list[Gpu], say: Callable[[str], None]) -> Iterator[None]:
     """The kernel frees a lock when its holder dies. One order for all keeps two runs from deadlock."""
     with ExitStack() as stack:
         for gpu in sorted(gpus, key=lambda gpu: gpu.uuid):
-            lock = _open(FOLDER / f"speed-stats-{gpu.uuid}.lock")
+            # Older drivers put slashes in the UUID of a MIG instance.
+            path = FOLDER / f"speed-stats-{gpu.uuid.replace('/', '-')}.lock"
+            try:
+                lock = _open(path)
+            except OSError as error:
+                say(f"Not taking turns for {gpu.uuid}: {error}. Let this user create and read {path}.")
+                continue
             stack.callback(os.close, lock)
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -49,6 +49,9 @@ class Gpu:
         # The older name, which drivers before 535 have too.
         reasons = self._ask(pynvml.nvmlDeviceGetCurrentClocksThrottleReasons) or 0
         processes = self._ask(pynvml.nvmlDeviceGetComputeRunningProcesses)
+        # An older driver lacks the version that the plain name stands for. Not every pynvml has this one.
+        if processes is None and (older := getattr(pynvml, "nvmlDeviceGetComputeRunningProcesses_v2", None)):
+            processes = self._ask(older)
         return GpuState(
             self._ask(pynvml.nvmlDeviceGetClockInfo, pynvml.NVML_CLOCK_SM),
             self._ask(pynvml.nvmlDeviceGetTemperature, pynvml.NVML_TEMPERATURE_GPU),

@@ -67,12 +67,11 @@ class Monitor:
             ),
             default=None,
         )
-        self._in_a_row = self._in_a_row + 1 if disturbances(health) else 0
         return health
 
-    @property
-    def worth_repeating(self) -> bool:
-        """Whether the last launch was disturbed on a runner that may be quiet next time."""
+    def worth_repeating(self, health: Health) -> bool:
+        """Asked once of each launch: whether it was disturbed on a runner that may be quiet next time."""
+        self._in_a_row = self._in_a_row + 1 if disturbances(health) else 0
         return 0 < self._in_a_row <= MAX_IN_A_ROW
 
 
