@@ -43,7 +43,7 @@ class Tree(Model):
 
 
 class Profile(Model):
-    """Times are the mean over the ranks."""
+    """Times are the mean over the ranks. With no frames, it was tried and came to nothing."""
 
     ranks: Annotated[int, Field(ge=1, le=1_000_000)] = 1
     calls: Tree = Field(default_factory=Tree)

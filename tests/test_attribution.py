@@ -96,9 +96,10 @@ def test_two_causes_come_largest_first():
     assert names(said) == ["SGD._update", "BatchNorm2d"]
 
 
-def test_a_slow_rank_comes_before_the_wait_for_it():
-    calls = tree(plus({NORM: 5, f"{BACKWARD}/layer:ReLU backward/phase:{WAIT}": 6}))
-    assert names(attribute(Profile(ranks=2, calls=calls))) == ["BatchNorm2d", WAIT]
+@pytest.mark.parametrize(("ranks", "wait"), [(2, 6), (4, 22)])
+def test_a_slow_rank_comes_before_the_wait_for_it(ranks, wait):
+    calls = tree(plus({NORM: 5, f"{BACKWARD}/layer:ReLU backward/phase:{WAIT}": wait}))
+    assert names(attribute(Profile(ranks=ranks, calls=calls))) == ["BatchNorm2d", WAIT]
 
 
 def test_a_renamed_function_is_not_blamed():

@@ -96,6 +96,40 @@ def test_the_terminal_table_fits_80_columns(cli, monkeypatch):
     assert max(map(len, out.splitlines())) <= 80
 
 
+def slower(profile):
+    return results(case(launches=[{"head": [0.2], "base": [0.1]}] * 5, profile=profile))
+
+
+def profile_naming(name):
+    frames = [{"kind": "layer", "name": name[:80]}, {"kind": "layer", "name": "Other"}]
+    turns = {"head": [[150_000_000, 50_000_000]] * 12, "base": [[50_000_000] * 2] * 12}
+    return {"calls": {"frames": frames, "launches": [turns]}}
+
+
+@pytest.mark.parametrize(
+    ("form", "line"),
+    [
+        ("markdown", "| layer Conv2d | 50.0ms | 150.0ms | 100% |"),
+        ("table", "100% of the slowdown is in layer Conv2d: 50.0ms to 150.0ms"),
+    ],
+)
+def test_a_slower_case_says_where_the_time_went(cli, form, line):
+    assert line in cli("report", slower(profile_naming("Conv2d")), "--format", form).out
+
+
+def test_a_profile_that_came_to_nothing_is_said_to_be_missing(cli):
+    out = cli("report", slower({})).out
+    assert "There is no profile: the budget was spent" in out
+    assert "no place" not in out
+
+
+@pytest.mark.parametrize("text", HOSTILE)
+def test_the_name_of_a_place_stays_text(cli, text):
+    page, plain = (html(cli("report", slower(profile_naming(name))).out) for name in (text, "plain"))
+    assert re.findall(r"</?\w+", outside_code(page)) == re.findall(r"</?\w+", outside_code(plain))
+    assert not re.search(r"@|#\d|GH-|www", outside_code(page))
+
+
 def hostile_results(text):
     failure, name = {"cause": text, "output": text}, text[:200]
     return results(

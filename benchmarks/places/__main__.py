@@ -10,7 +10,6 @@ from benchmarks.peers.scratch import ONEFLOW, environment
 from benchmarks.places.plants import PLANTS
 from benchmarks.places.trials import Bench, Trial
 from bot.measure.images import image_folder
-from bot.profiles import Profile
 from bot.verdict.attribution import attribute
 
 # Identical builds run the cases of these: one rank, the loader, and two ranks.
@@ -33,10 +32,10 @@ def main() -> None:
     planted: list[bool] = []
     identical: list[bool] = []
     for trial in recorded or _trials(options):
-        said = attribute(trial.profile or Profile())
+        said = attribute(trial.profile)
         first = said.places[0] if said.places else None
         named = first.name if first else "spread evenly" if said.spread else "nothing"
-        right = trial.profile is not None and named == (trial.place or "nothing")
+        right = bool(trial.profile.calls.frames) and named == (trial.place or "nothing")
         (planted if trial.place else identical).append(right)
         size, share = "" if trial.size is None else f"{trial.size:+.1%}", first and f"{first.share:.0%}"
         cells = [trial.title, size, f"`{named}`" if first else named, share or "", "yes" if right else "no"]

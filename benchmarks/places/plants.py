@@ -55,7 +55,7 @@ PLANTS = [
         _LAYERS + "activation",
         "        return flow._C.relu(x, self.inplace)",
         _SPIN,
-        3,
+        11,
     ),
     Plant(
         "MaxPool2d's backward, kernels",
@@ -71,7 +71,7 @@ PLANTS = [
         "oneflow.autograd.autograd",
         "    backward_api(\n",
         _SLEEP,
-        170,
+        550,
     ),
     Plant(
         "SGD, kernels",
@@ -87,7 +87,7 @@ PLANTS = [
         _LAYERS + "module",
         "        res = self.forward(*args, **kwargs)",
         _SPIN,
-        1,
+        3,
     ),
     Plant(
         "a transform, Pillow, 2 loader workers",

@@ -29,7 +29,7 @@ class Trial(Model):
     place: str | None
     size: float | None
     seconds: float
-    profile: Profile | None
+    profile: Profile
 
 
 @dataclass(frozen=True)

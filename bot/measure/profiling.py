@@ -34,12 +34,12 @@ class _OutOfTime(Exception):
     pass
 
 
-def profile_case(pool: Pool, task: Task, world_size: int, pace: Pace, deadline: float) -> Profile | None:
-    """Whatever was got before a crash or the deadline stands. Leaves no worker open."""
+def profile_case(pool: Pool, task: Task, world_size: int, pace: Pace, deadline: float) -> Profile:
+    """Whatever was got before a crash or the deadline stands, be it nothing. Leaves no worker open."""
     steps = min(pace.turn.count * pace.turn.repeat, MAX_STEPS_A_TURN)
     got: dict[str, list[list[Round]]] = {"trace": [], "operators": []}
     pool.close(pool.sides)
-    for launch in range(LAUNCHES if {"head", "base"} <= set(pool.sides) else 0):
+    for launch in range(LAUNCHES):
         # Each launch gets its part of the time, or the first would leave none.
         enough = time.monotonic() + (deadline - time.monotonic()) / (LAUNCHES - launch)
         try:
@@ -55,8 +55,7 @@ def profile_case(pool: Pool, task: Task, world_size: int, pace: Pace, deadline: 
                     _take_rounds(workers, do, steps, launches[-1], enough, deadline)
         finally:
             pool.close(pool.sides)
-    calls = _tree(got["trace"])
-    return Profile(ranks=world_size, calls=calls, operators=_tree(got["operators"])) if calls.frames else None
+    return Profile(ranks=world_size, calls=_tree(got["trace"]), operators=_tree(got["operators"]))
 
 
 def _left(deadline: float) -> float:

@@ -49,5 +49,4 @@ def _difference(place: Place) -> Markup:
 
 
 def _share(share: float) -> Markup:
-    """Noise, or a gain elsewhere, can put one place's growth above the whole slowdown."""
-    return Markup(f"{min(share, 1):.0%}")
+    return Markup(f"{share:.0%}")

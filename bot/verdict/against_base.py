@@ -27,8 +27,13 @@ def check_against_base(outcome: CaseOutcome, case: Case | None, gate: Gate, size
         _check_time(outcome, tolerance_of(case, gate), size),
         _check_memory(outcome, memory_tolerance, size),
     ]
-    if outcome.slower and outcome.result.profile:
-        outcome.attribution = attribute(outcome.result.profile)
+    if outcome.slower and (profile := outcome.result.profile):
+        if profile.calls.frames:
+            outcome.attribution = attribute(profile)
+        else:
+            outcome.notes.append(
+                "There is no profile: the budget was spent, or the step could not be traced."
+            )
     outcome.open |= "unsure" in verdicts and "base" not in outcome.failures
     return verdicts
 

@@ -81,8 +81,9 @@ def attribute(profile: Profile) -> Attribution:
         return Attribution([], [], spread=False)
     head, base = rounds.head.sum(axis=1), rounds.base.sum(axis=1)
     places = _places(profile.calls, rounds)
-    # One slow rank makes all the others wait, and that is not the cause.
-    places.sort(key=lambda place: (place.base - place.head) / (profile.ranks if _waits(place) else 1))
+    # One slow rank makes each other one wait as long, which is not the cause. The 2 allows for noise.
+    caused = max(1, 2 * (profile.ranks - 1))
+    places.sort(key=lambda place: (place.base - place.head) / (caused if _waits(place) else 1))
     if operators := _rounds(profile.operators):
         places = _with_operator(places, _places(profile.operators, operators)[:1])
     slower = rounds.exceeds(head - base, MIN_SLOWDOWN * _typical(base))

@@ -1,12 +1,16 @@
 """The real builds that the tests use, and a way to plant a fault in one."""
 
+import os
 import subprocess
 import sys
 import textwrap
+import warnings
 from pathlib import Path
 
 from benchmarks.planting import with_startup_code
+from bot.errors import InstallError
 from bot.measure.cache import Cache
+from bot.measure.installer import Installer
 from bot.measure.machine import Host
 from bot.measure.pins import default_head, default_reference
 from tests.real.conftest import CACHE
@@ -41,6 +45,16 @@ def planted(environment, fault="pass", at_start="pass"):
     code = {"fault": (fault, " " * 8), "at_start": (at_start, " " * 4)}
     parts = {name: textwrap.indent(textwrap.dedent(text), pad) for name, (text, pad) in code.items()}
     return with_startup_code(environment(ONEFLOW).python, _HOOK.format(**parts), Path.cwd())
+
+
+def oldest_python():
+    try:
+        Installer(Path.cwd()).run("python", "find", "--system", "3.7")
+    except InstallError:
+        assert not os.environ.get("CI"), "CI needs Python 3.7, which uv cannot download"
+        warnings.warn("There is no Python 3.7 and uv cannot download it: testing on 3.8", stacklevel=1)
+        return "3.8"
+    return "3.7"
 
 
 def real_wheel(python):

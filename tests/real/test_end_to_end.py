@@ -1,17 +1,13 @@
-import os
 import re
-import warnings
 from pathlib import Path
 
 import pytest
 
-from bot.errors import InstallError
-from bot.measure.installer import Installer
 from bot.results import load_results
 from tests import nvml
 from tests.files import case_table, config
 from tests.hub import events
-from tests.real.builds import ONEFLOW, SMALL, TORCH, planted, real_wheel
+from tests.real.builds import ONEFLOW, SMALL, TORCH, oldest_python, planted, real_wheel
 
 ONE_LAUNCH = '[run]\ndevice = "cpu"\nmax_launches = 1'
 DDP = case_table("ddp", shape=SMALL, params=", world_size = 2")
@@ -48,13 +44,7 @@ def test_real_oneflow_and_pytorch_through_publish(cli, job, pr):
 
 
 def test_a_real_wheel_on_python_3_7_beside_pytorch_1_13(cli):
-    python = "3.7"
-    try:
-        Installer(Path.cwd()).run("python", "find", "--system", python)
-    except InstallError:
-        assert not os.environ.get("CI"), "CI needs Python 3.7, which uv cannot download"
-        warnings.warn("There is no Python 3.7 and uv cannot download it: testing on 3.8", stacklevel=1)
-        python = "3.8"
+    python = oldest_python()
     config(ONE_LAUNCH, case_table("single", shape=SMALL), DDP, LOADER)
     ran = cli("run", "--head", real_wheel(python).parent, "--reference", "torch==1.13.1", "--format=json")
     assert set(ran.verdicts.values()) == {"measured"}, ran.out

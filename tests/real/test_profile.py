@@ -1,5 +1,7 @@
 """The profile pass on the real frameworks, with slowdowns far beyond any machine's noise."""
 
+import re
+import shlex
 import time
 from dataclasses import replace
 
@@ -12,14 +14,16 @@ from bot.measure.pace import Pace, Turn
 from bot.measure.pool import Pool
 from bot.measure.task import Task
 from bot.verdict.attribution import attribute
-from tests.real.builds import ONEFLOW, TORCH
+from tests.files import config
+from tests.real.builds import ONEFLOW, TORCH, oldest_python, real_wheel
 
 WORKLOAD = """
 import numpy as np
 
 def build(framework, params):
     nn = framework.lib.nn
-    model = framework.model(nn.Sequential(nn.Linear(8, 8), nn.ReLU(), nn.Linear(8, 8)))
+    relu = type(params.get("name", "ReLU"), (nn.ReLU,), {})
+    model = framework.model(nn.Sequential(nn.Linear(8, 8), relu(), nn.Linear(8, 8)))
     optimizer = framework.lib.optim.SGD(model.parameters(), lr=1e-6)
     x = framework.tensor(np.ones((4, 8), np.float32))
 
@@ -58,23 +62,41 @@ def profile(environment, tmp_path, monkeypatch):
     return run
 
 
-def test_asynchronous_work_in_a_layers_backward_under_ddp(profile):
-    hook = "x = x.clone(); x.register_hook(lambda grad: (flow.ones(10**7).sin().sin(), grad)[1])"
-    said = attribute(profile(ONEFLOW, before(RELU, hook), world_size=2))
+@pytest.fixture
+def oldest_oneflow():
+    return str(real_wheel(oldest_python()))
+
+
+@pytest.mark.usefixtures("profile")
+def test_the_comment_names_the_place_in_an_own_workload_and_gives_the_command(cli, environment, tmp_path):
+    config('[[case]]\nname = "it\'s mine"\nworkload = "small.py:build"\nparams = { name = "@all|<b>" }')
+    head = with_edits(environment(ONEFLOW).python, [before(RELU, "import time; time.sleep(0.2)")], tmp_path)
+    ran = cli("run", "--head", head, "--base", ONEFLOW, "--reference=none", "--device=cpu", "--budget=60min")
+    assert ran.code == 1
+    assert "|\n|:--|--:|--:|--:|\n| layer `@all\\|<b>` | " in ran.out
+    assert cli("report", "speed-stats.json").out == ran.out
+    _, *arguments = shlex.split(re.search("Reproduce: `(.+)`", ran.out)[1])
+    assert cli(*arguments, "--list", "--device=cpu").out.startswith("it's mine ")
+
+
+def test_asynchronous_work_in_a_layers_backward_under_ddp(profile, oldest_oneflow):
+    hook = "x = x.clone(); x.register_hook(lambda grad: (flow.ones(10**7).sin().sin().sin().sin(), grad)[1])"
+    said = attribute(profile(oldest_oneflow, before(RELU, hook), world_size=2))
     assert said.places[0].name == "ReLU backward"
     phases = ["forward", "backward", "wait for other ranks", "optimizer", "rest"]
     assert [phase.name for phase in said.phases] == phases
 
 
-def test_collation_for_loader_workers(profile, images):
+def test_collation_for_loader_workers(profile, images, oldest_oneflow):
     collate = "oneflow.utils.data._utils.collate", "return flow._C.stack(batch, dim=0)"
     task = Task("swin_dataloader", {"images": str(images), "batch_size": 1, "num_workers": 2}, "cpu")
-    said = attribute(profile(ONEFLOW, before(collate, "import time; time.sleep(0.2)"), task=task))
+    said = attribute(profile(oldest_oneflow, before(collate, "import time; time.sleep(0.4)"), task=task))
     assert (said.places[0].kind, said.places[0].name) == ("function", "collate.default_collate")
 
 
 def test_pytorch_adds_its_profilers_operators(profile):
-    got = profile(TORCH, before(TORCH_RELU, "torch.ones(10**7).sin_().sin_().sin_()"))
+    # One small tensor, or filling it could cost more than the sines.
+    got = profile(TORCH, before(TORCH_RELU, "[*map(torch.sin_, [torch.ones(10**6)] * 500)]"))
     assert attribute(got).places[0].name.startswith("ReLU")
     assert got.operators.frames[0].name == "aten::sin_"
 
@@ -89,4 +111,4 @@ def test_a_profiler_that_aborts_leaves_the_trace(profile):
 
 
 def test_a_step_that_hangs_ends_at_the_deadline(profile):
-    assert profile(ONEFLOW, before(RELU, "import time; time.sleep(3600)"), seconds=5) is None
+    assert not profile(ONEFLOW, before(RELU, "import time; time.sleep(3600)"), seconds=5).calls.frames
