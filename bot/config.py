@@ -167,6 +167,12 @@ class Config(Model):
     cases: list[Case] = Field(
         default=[], alias="case", max_length=MAX_CASES, description="These replace the built-in suite."
     )
+    _file: Path = PrivateAttr(DEFAULT_PATH)
+
+    @property
+    def named_file(self) -> Path | None:
+        """The file that it came from, if a command needs --config to find it."""
+        return None if self._file.resolve() == DEFAULT_PATH.resolve() else self._file
 
     @field_validator("*", mode="before")
     @classmethod
@@ -212,4 +218,6 @@ def load_config(path: Path | None) -> Config:
     """Read the given file, else the default one if there is one."""
     if path is None and not os.path.lexists(DEFAULT_PATH):
         return Config()
-    return read(path or DEFAULT_PATH, from_toml, Config, MAX_BYTES)
+    config = read(path or DEFAULT_PATH, from_toml, Config, MAX_BYTES)
+    config._file = path or DEFAULT_PATH
+    return config

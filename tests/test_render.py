@@ -199,3 +199,10 @@ def test_a_repository_can_override_blocks(cli):
 def test_a_broken_or_prying_template_is_refused(cli, template, why):
     ran = cli("report", override(template))
     assert (ran.code, "own.j2" in ran.err, why in ran.err) == (2, True, True)
+
+
+def test_the_command_that_reproduces_a_failure_names_a_config_only_if_it_must(cli):
+    usual = config(case_table(extra='max_time = "1ms"'))
+    assert "YOUR_BUILD --case=step`" in cli("report", results(), "--config", usual.absolute()).out
+    usual.rename("a b.toml")
+    assert "YOUR_BUILD --config='a b.toml' --case=step`" in cli("report", results(), "--config=a b.toml").out

@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 
 from bot.errors import InputError
+from bot.measure import gpu_lock
 from bot.measure.builds import Release, Wheel, parse_build
 
 
@@ -43,6 +44,7 @@ def checked(source: Path, target: Path | str) -> str:
     private = {
         "the Docker socket": os.environ.get("DOCKER_HOST", "/var/run/docker.sock").removeprefix("unix://"),
         "the runner's temporary folder": os.environ["RUNNER_TEMP"],
+        "the locks on the GPUs": str(gpu_lock.FOLDER),
     }
     for what, path in private.items():
         if Path(path).resolve().is_relative_to(source.resolve()):

@@ -6,6 +6,7 @@
 import shlex
 from collections import Counter
 from dataclasses import dataclass
+from pathlib import Path
 
 from markupsafe import Markup
 
@@ -77,7 +78,7 @@ def build_view(outcome: Outcome) -> View:
         Markup(summary(outcome)),
         list(map(Markup, columns)),
         rows,
-        _findings(cases),
+        _findings(cases, outcome.config_file),
         _facts(outcome.sources),
         outcome.unreadable,
     )
@@ -147,9 +148,10 @@ def _memory(case: CaseOutcome, sides: list[Side]) -> str:
     return text + (" GPU" if any(u.gpu_bytes for launches in usage.values() for u in launches) else " RAM")
 
 
-def _findings(cases: list[CaseOutcome]) -> list[Finding]:
+def _findings(cases: list[CaseOutcome], config_file: Path | None) -> list[Finding]:
     """A broken build fails every case alike, which is said once."""
     findings: dict[object, Finding] = {}
+    config = f" --config={shlex.quote(str(config_file))}" if config_file else ""
     for case in cases:
         notes = list(case.notes)
         if case.result.apart:
@@ -159,7 +161,7 @@ def _findings(cases: list[CaseOutcome]) -> list[Finding]:
             causes = [(side, failure.cause) for side, failure in case.failures.items()]
             key = case.name if case.attribution else (*notes, skipped, *causes)
             base = " --base BASE_BUILD" * ("base" in case.timings)
-            command = f"speed-stats run --head YOUR_BUILD{base} --case={shlex.quote(case.name)}"
+            command = f"speed-stats run --head YOUR_BUILD{base}{config} --case={shlex.quote(case.name)}"
             reproduce = command if case.failed and (case.timings or case.result.failures) else None
             profile = where(case.attribution) if case.attribution else None
             finding = Finding([], list(map(Markup, notes)), case.failures, skipped, reproduce, profile)

@@ -31,7 +31,8 @@ def judge(
         outcome.optional = name in optional
         outcomes.append(outcome)
     used = {id(results): results for _, results in found.values()}
-    return Outcome(outcomes, list(used.values()) or sources, list(unreadable), config.gate.unsure == "fail")
+    blocks = config.gate.unsure == "fail"
+    return Outcome(outcomes, list(used.values()) or sources, list(unreadable), blocks, config.named_file)
 
 
 def suite_size(config: Config, measured: list[str]) -> int:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from decimal import Decimal
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from bot.results import CaseResult, Failure, Results
@@ -88,6 +89,7 @@ class Outcome:
     sources: list[Results]
     unreadable: list[str]
     unsure_blocks: bool
+    config_file: Path | None
 
     @property
     def unchanged(self) -> bool:

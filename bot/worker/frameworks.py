@@ -13,6 +13,7 @@ from typing import Any, Callable
 
 import numpy as np
 
+from . import loaders
 from .weights import seed_weights
 
 Hook = Callable[[Any], None]
@@ -115,6 +116,7 @@ class OneFlow(Framework):
         if int(os.environ.get("RANK", "0")) > 0:
             _wait_for_rank_zero()
         super().__init__()
+        loaders.without_leaks()
         self._wrapped: list[Any] = []
 
     @property

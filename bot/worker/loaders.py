@@ -1,9 +1,28 @@
-"""Brings the work of loader processes to where the tracer sees it."""
+"""Changes to how a framework runs the processes of a DataLoader."""
 
 from __future__ import annotations
 
+import sys
+import threading
 from multiprocessing.reduction import ForkingPickler
 from typing import Any
+
+_HANDOVER_SECONDS = 1.0
+
+
+def without_leaks() -> None:
+    """A OneFlow loader process unlinks its shared memory while a thread may still be adding to it."""
+    module: Any = sys.modules.get("oneflow.utils.data._utils.worker")
+    if not hasattr(module, "unlink_all_shared_memory"):
+        return
+
+    def after_the_handover() -> None:
+        for thread in threading.enumerate():
+            if thread.name == "QueueFeederThread":
+                thread.join(_HANDOVER_SECONDS)
+        unlink()
+
+    unlink, module.unlink_all_shared_memory = module.unlink_all_shared_memory, after_the_handover
 
 
 def in_this_process(lib: Any) -> None:

@@ -24,6 +24,35 @@ def forgetful(framework, params):
 """
 
 
+LATE_HANDOVER = """
+import time
+from multiprocessing.util import Finalize
+
+class Slow:
+    def __reduce__(self):
+        time.sleep(0.1)
+        return int, ()
+
+def build(framework, params):
+    loader = framework.lib.utils.data.DataLoader(
+        range(10**6),
+        num_workers=1,
+        collate_fn=lambda _: (Slow(), framework.lib.ones(100)),
+        worker_init_fn=lambda _: Finalize(None, time.sleep, [0.5], exitpriority=0),
+    )
+    batches = iter(loader)
+    return lambda: next(batches)
+"""
+
+
+def test_a_batch_that_is_on_its_way_when_a_loader_ends_leaves_no_shared_memory(cli):
+    Path("own.py").write_text(LATE_HANDOVER)
+    config('[run]\nmax_launches = 1\n[[case]]\nname = "late"\nworkload = "own.py:build"')
+    before = set(Path("/dev/shm").iterdir())
+    assert cli("run", "--reference=none", "--device=cpu", "--format=json").verdicts == {"late": "measured"}
+    assert set(Path("/dev/shm").iterdir()) <= before
+
+
 def test_the_example_does_the_same_work_on_both_frameworks(cli):
     text = (ROOT / "examples/workloads/speed-stats.toml").read_text()
     config("[run]\nmax_launches = 1", text.replace("attention.py", f"{ROOT}/examples/workloads/attention.py"))
