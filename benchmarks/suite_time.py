@@ -7,7 +7,6 @@ ones. It is run on our workers at our sizes, which spares it the drawing of weig
 
 import argparse
 import math
-import os
 import subprocess
 import sys
 import tempfile
@@ -15,11 +14,10 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
 from bot.config import Case, Config
 from bot.measure import session
 from bot.measure.builds import parse_build
+from bot.measure.cache import cache_root
 from bot.measure.machine import find_host
 from bot.measure.pins import default_head, default_reference
 from bot.measure.pool import Pool
@@ -56,10 +54,9 @@ def main() -> None:
     arguments = parser.parse_args()
     config, host = Config(), find_host("auto")
     cases = [case for case in config.suite(host.device) if not 0 < len(host.gpus) < case.world_size]
-    cache = Path(os.environ.get("SPEED_STATS_CACHE") or user_cache_path("speed-stats"))
     head = default_head(host)
     builds = {"head": parse_build(head), "reference": parse_build(default_reference(host))}
-    request = session.Request(builds, cases, config.run, host, cache)
+    request = session.Request(builds, cases, config.run, host, cache_root())
     with display() as progress, session.prepare(request, progress) as ready:
         pool = Pool(ready.environments, host.gpus, config.run)
         parts = [

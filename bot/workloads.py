@@ -82,6 +82,11 @@ def params_of(workload: str) -> type[Params]:
     )
 
 
+def default_params(workload: str) -> dict[str, Any]:
+    fields = params_of(workload).model_fields
+    return {name: field.default for name, field in fields.items() if not field.is_required()}
+
+
 def locate(workload: str, config_folder: Path) -> tuple[Path, str]:
     """The file and the function of the user's own workload."""
     file, _, function = workload.rpartition(":")

@@ -1,18 +1,16 @@
 """A throw-away environment that imports OneFlow, PyTorch, asv and pyperf."""
 
-import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
 from benchmarks.peers.processes import ROOT
 from bot.config import Run
 from bot.errors import InstallError
 from bot.measure.builds import parse_build
+from bot.measure.cache import cache_root
 from bot.measure.command import worker_variables
 from bot.measure.environments import Environment, Environments
 from bot.measure.installer import Installer
@@ -30,12 +28,8 @@ class Scratch:
     variables: dict[str, str]
 
 
-def _cache() -> Path:
-    return Path(os.environ.get("SPEED_STATS_CACHE") or user_cache_path("speed-stats")).absolute()
-
-
 def environment(release: str) -> AbstractContextManager[Environment]:
-    return Environments(_cache(), Run()).open("head", parse_build(release))
+    return Environments(cache_root(), Run()).open("head", parse_build(release))
 
 
 @contextmanager
@@ -43,7 +37,7 @@ def scratch() -> Iterator[Scratch]:
     with environment(ONEFLOW) as oneflow, environment(TORCH) as torch, tempfile.TemporaryDirectory() as name:
         if oneflow.packages.parent.name != torch.packages.parent.name:
             raise InstallError(f"{ONEFLOW} and {TORCH} were installed for different Pythons.")
-        folder, uv = Path(name), Installer(_cache())
+        folder, uv = Path(name), Installer(cache_root())
         venv = folder / "venv"
         uv.run("venv", "--no-project", f"--python={oneflow.python}", str(venv))
         uv.run("pip", "install", f"--python={venv}", *PEERS)

@@ -10,15 +10,13 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
 from bot.action import mounts
 from bot.action.docker import docker, get_image
 from bot.action.inputs import Measure
 from bot.action.log import Ended, relay
 from bot.github.runner import set_output
 from bot.measure import gpu_lock
-from bot.measure.cache import Cache
+from bot.measure.cache import Cache, cache_root
 from bot.measure.machine import Gpu
 from bot.results import MAX_BYTES
 from bot.signals import uninterrupted
@@ -114,8 +112,7 @@ def container(inputs: Measure, readable: list[str], gpus: list[Gpu]) -> Iterator
         *_gpu_options(gpus),
         *dict.fromkeys(readable),
     ]
-    root = Path(os.environ.get("SPEED_STATS_CACHE") or user_cache_path("speed-stats")).absolute()
-    caches = Cache(root / "containers", keep=2)
+    caches = Cache(cache_root() / "containers", keep=2)
     with caches.entry(_interpreters(image), lambda _folder, _lock: None) as cache:
         caches.prune()
         yield Container(name, image, cache, options, inputs.index_url, gpus)

@@ -1,17 +1,15 @@
 """`run`, `prepare` and `calibrate`."""
 
-import os
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
-
-from platformdirs import user_cache_path
 
 from bot.cli.reporting import only, require_known, show
 from bot.config import Case, Config, load_config
 from bot.errors import BotError, InputError, InstallError
 from bot.measure import session
 from bot.measure.builds import Interpreter, parse_build, same_content
+from bot.measure.cache import cache_root
 from bot.measure.machine import Host, find_host
 from bot.measure.pins import default_head, default_reference
 from bot.measure.progress import display
@@ -54,8 +52,7 @@ def _read(arguments: Namespace) -> tuple[Config, session.Request]:
     if named["reference"] == "none":
         del named["reference"]
     builds = {side: parse_build(text) for side, text in named.items() if text is not None}
-    cache = Path(arguments.cache or os.environ.get("SPEED_STATS_CACHE") or user_cache_path("speed-stats"))
-    return config, session.Request(builds, cases, config.run, host, cache.absolute())
+    return config, session.Request(builds, cases, config.run, host, cache_root(arguments.cache))
 
 
 def _begin(request: session.Request) -> Results:

@@ -13,7 +13,7 @@ from bot.history.entries import FORMAT, SHORT_SHA, UNIT, Entry, Figures
 from bot.results import CaseResult, Machine, Results
 from bot.verdict.against_base import pairs
 from bot.verdict.launches import summarise
-from bot.workloads import params_of
+from bot.workloads import default_params
 
 
 def condense(results: Results, commit: str, date: datetime) -> Entry:
@@ -72,8 +72,7 @@ def _with_defaults(case: CaseResult) -> dict[str, JsonValue]:
     """Spelling out a default does not start a new series."""
     defaults = {}
     with suppress(ValueError):
-        fields = params_of(case.workload).model_fields
-        defaults = {name: field.default for name, field in fields.items() if not field.is_required()}
+        defaults = default_params(case.workload)
     return dict(sorted((defaults | case.params).items()))
 
 

@@ -9,8 +9,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from platformdirs import user_cache_path
+
 _READY = ".ready"
 _NAME_LENGTH = 24
+
+
+def cache_root(named: Path | None = None) -> Path:
+    return Path(named or os.environ.get("SPEED_STATS_CACHE") or user_cache_path("speed-stats")).absolute()
 
 
 class Cache:

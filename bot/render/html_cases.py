@@ -8,7 +8,7 @@ from bot.render.places import Where, where
 from bot.results import CaseResult
 from bot.schema import SIDES
 from bot.text import one_line
-from bot.verdict.figures import percent, printed
+from bot.verdict.figures import in_milliseconds, percent
 from bot.verdict.outcome import Attribution, CaseOutcome, CaseVerdict
 
 # A longer list of changes is split, so that a browser draws only the part in sight.
@@ -83,14 +83,10 @@ def _samples(result: CaseResult) -> Samples | None:
     rows = []
     for number, launch in enumerate(result.launches, 1):
         middle = {side: median(samples) for side, samples in launch.items()}
-        row = [str(number), *(_time(middle[side]) if side in middle else "" for side in sides)]
+        row = [str(number), *(in_milliseconds(middle[side]) if side in middle else "" for side in sides)]
         if "base" in sides:
             paired = "head" in middle and "base" in middle
             row.append(percent(middle["head"] / middle["base"] - 1) if paired else "")
         rows.append(row)
     headings = ["Launch", *map(str.capitalize, sides), *["Change"] * ("base" in sides)]
     return Samples(Chart("samples", 300, {"sides": milliseconds}), headings, rows)
-
-
-def _time(seconds: float) -> str:
-    return f"{printed(seconds * 1000, 1):f}ms"

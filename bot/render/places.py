@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from bot.verdict.figures import printed
+from bot.verdict.figures import in_milliseconds
 from bot.verdict.outcome import Attribution, Place
 
 
@@ -41,7 +41,7 @@ def where(attribution: Attribution) -> Where:
 
 
 def _time(seconds: float) -> Markup:
-    return Markup(f"{printed(seconds * 1000, 1):f}ms")
+    return Markup(in_milliseconds(seconds))
 
 
 def _difference(place: Place) -> Markup:

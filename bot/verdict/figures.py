@@ -25,3 +25,7 @@ def percent(change: float, unlike: float | None = None) -> str:
     while unlike is not None and places < 9 and round(change * 100, places) == round(unlike * 100, places):
         places += 1
     return f"{change * 100:+z.{places}f}%"
+
+
+def in_milliseconds(seconds: float) -> str:
+    return f"{printed(seconds * 1000, 1):f}ms"

@@ -10,7 +10,7 @@ from bot.verdict.disturbance import blame
 from bot.verdict.losses import loss_note
 from bot.verdict.outcome import CaseOutcome, CaseVerdict, Outcome
 from bot.verdict.thresholds import add_figures, check_thresholds
-from bot.workloads import LOADER, params_of
+from bot.workloads import LOADER, default_params
 
 
 def judge(
@@ -117,5 +117,4 @@ def _without_figures(outcome: CaseOutcome, source: Results, case: Case | None) -
 
 
 def _same_work(result: CaseResult, case: Case) -> bool:
-    defaults = {name: field.default for name, field in params_of(case.workload).model_fields.items()}
-    return result.workload == case.workload and defaults | result.params == case.params
+    return result.workload == case.workload and default_params(case.workload) | result.params == case.params
