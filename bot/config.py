@@ -16,9 +16,10 @@ from pydantic import (
     model_validator,
 )
 
-from bot.fixes import shown
+from bot.fixes import describe, shown
 from bot.reading import from_toml, read
-from bot.schema import MAX_CASES, Device, Duration, Model, Name, Parameters, Percent, describe, require_unique
+from bot.schema import MAX_CASES, Device, Model, Name, Parameters, require_unique
+from bot.units import Duration, Percent
 from bot.workloads import LOADER, is_own, locate, params_of
 
 DEFAULT_PATH = Path(".github/speed-stats.toml")

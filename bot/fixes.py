@@ -4,10 +4,12 @@ import json
 import re
 from dataclasses import dataclass
 
+from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 SAVE_AS_UTF8 = "it is not UTF-8 text. Save it as UTF-8; in PowerShell, use Out-File -Encoding utf8."
 _EXCERPT = 40
+_MAX_PROBLEMS = 10
 
 _BY_TYPE = {
     "missing": "Field required; add this key",
@@ -76,7 +78,17 @@ def shown(value: object) -> str:
     return repr(value[:80]) if isinstance(value, str) else str(value)
 
 
-def for_value(problem: ErrorDetails) -> str:
+def describe(error: ValidationError) -> str:
+    """One line for each of the first few problems: the key, what is wrong and the fix."""
+    lines = []
+    for problem in error.errors(include_url=False)[:_MAX_PROBLEMS]:
+        parts = (part for part in problem["loc"] if part != "[key]")
+        key = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:80]}" for part in parts)
+        lines.append(f"{key.lstrip('.')}: {_for_value(problem)}" if key else _for_value(problem))
+    return "\n".join(lines)
+
+
+def _for_value(problem: ErrorDetails) -> str:
     if isinstance(problem["input"], Repeated):
         return str(problem["input"])
     if words := _BY_TYPE.get(problem["type"]):

@@ -4,12 +4,15 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from bot.schema import Model
+from bot.schema import Count, Model
+from bot.worker.messages import BACKWARD, FORWARD, LOADING, OPTIMIZER, WAITING
 
 MAX_FRAMES, MAX_NAME, MAX_ROUNDS, MAX_LAUNCHES = 400, 80, 40, 4
 MAX_NANOSECONDS = 10**15
 
 Kind = Literal["phase", "layer", "operator", "function"]
+# In the order of a step.
+PHASES = (LOADING, FORWARD, BACKWARD, WAITING, OPTIMIZER)
 Profiled = Literal["head", "base"]
 # One turn: the nanoseconds a step spent in each frame itself, without the frames under it.
 Turn = list[Annotated[int, Field(ge=0, le=MAX_NANOSECONDS)]]
@@ -45,7 +48,7 @@ class Tree(Model):
 class Profile(Model):
     """Times are the mean over the ranks. With no frames, it was tried and came to nothing."""
 
-    ranks: Annotated[int, Field(ge=1, le=1_000_000)] = 1
+    ranks: Count = 1
     calls: Tree = Field(default_factory=Tree)
     # From the framework's own profiler, in other steps than `calls`.
     operators: Tree = Field(default_factory=Tree)

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from bot import fixes
 from bot.errors import InputError
-from bot.schema import Model, describe
+from bot.schema import Model
 
 M = TypeVar("M", bound=Model)
 Parser = Callable[[str], Any]
@@ -75,4 +75,4 @@ def validate(path: Path, content: bytes, parse: Parser, model: type[M], max_byte
     try:
         return model.model_validate(data, strict=True, context=path.parent)
     except ValidationError as error:
-        raise InputError(f"{path}: {describe(error)}") from None
+        raise InputError(f"{path}: {fixes.describe(error)}") from None

@@ -8,13 +8,16 @@ from pydantic import AfterValidator, Field, model_validator
 
 from bot.fixes import shown
 from bot.health import Health
+from bot.patterns import FULL_SHA
 from bot.profiles import Profile
 from bot.reading import from_json, read, validate
 from bot.schema import (
     MAX_CASES,
     MAX_LAUNCHES,
     MAX_SECONDS,
+    MIN_SECONDS,
     Amount,
+    Count,
     Device,
     Model,
     Name,
@@ -22,20 +25,20 @@ from bot.schema import (
     Side,
     require_unique,
 )
+from bot.writing import write_whole
 
 FORMAT: Final = 1
 MAX_BYTES = 64 << 20
 MAX_SAMPLES = 100_000
 
-Sample = Annotated[float, Field(strict=True, ge=1e-12, le=MAX_SECONDS)]
+Sample = Annotated[float, Field(strict=True, ge=MIN_SECONDS, le=MAX_SECONDS)]
 # Failing fast keeps a million bad items from becoming a million errors.
 Launch = dict[Side, Annotated[list[Sample], Field(min_length=1, max_length=MAX_SAMPLES, fail_fast=True)]]
 _EACH_LAUNCH = Field(max_length=MAX_LAUNCHES, fail_fast=True)
-Count = Annotated[int, Field(ge=1, le=1_000_000)]
 
 
 def _sha(text: str) -> str:
-    if not re.fullmatch(r"[0-9a-f]{40,64}", text):
+    if not re.fullmatch(FULL_SHA, text):
         raise ValueError(f"{shown(text)} is not a commit; write its full SHA, in lower case")
     return text
 
@@ -45,6 +48,13 @@ class Machine(Model):
     gpu_name: Name | None = None
     driver: Name | None = None
     cpus: Count | None = None
+
+    @property
+    def kind(self) -> str:
+        """Timings compare only within one kind. The history stores these words, so they must not change."""
+        if self.device == "cuda":
+            return self.gpu_name or "GPU"
+        return f"CPU, {self.cpus} cores" if self.cpus else "CPU"
 
 
 class Loaded(Model):
@@ -126,10 +136,7 @@ class Results(Model):
         return self
 
     def save(self, path: Path) -> None:
-        """Replace the file in one step, so that a kill leaves the last whole version."""
-        draft = path.with_name(f".{path.name}.tmp")
-        draft.write_text(self.model_dump_json(exclude_defaults=True) + "\n", encoding="utf-8")
-        draft.replace(path)
+        write_whole(path, self.model_dump_json(exclude_defaults=True).encode() + b"\n")
 
 
 def load_results(path: Path) -> Results:

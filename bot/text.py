@@ -1,5 +1,6 @@
-"""Makes text from a pull request harmless in a terminal and in a CI log."""
+"""Makes text from outside harmless in a terminal and in a CI log."""
 
+import json
 import re
 
 _ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
@@ -16,3 +17,13 @@ def inert(text: str) -> str:
 
 def one_line(text: str) -> str:
     return " ".join(inert(text).split())
+
+
+def inert_json(value: object, indent: int | None = 2) -> str:
+    """Spelt so that an Actions runner finds no command in it."""
+    return json.dumps(value, indent=indent).replace("##[", "##\\u005b")
+
+
+def without_passwords(text: str) -> str:
+    """A URL in another program's complaint may carry one."""
+    return re.sub(r"//[^/\s]*@", "//", text)

@@ -8,9 +8,8 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import ConfigDict, Field, StrictBool, model_validator
 
 from bot.errors import InputError
-from bot.schema import Model
+from bot.schema import Count, Model
 
-Count = Annotated[int, Field(strict=True, ge=1, le=1_000_000)]
 WorldSize = Annotated[Count, Field(description="The number of ranks. Above 1 means DDP.")]
 
 LOADER = "swin_dataloader"

@@ -18,6 +18,7 @@ from bot.history.branch import open_branch
 from bot.history.condense import condense
 from bot.history.summary import BRANCH, summary_path
 from bot.results import load_results
+from bot.writing import write_whole
 from tests.files import ROOT, case, results
 from tests.hub import events
 from tests.hub.git import bare_repository, git, stored
@@ -141,7 +142,7 @@ def test_in_a_checkout_head_and_origin_are_the_defaults_and_nothing_there_change
 
 
 def test_format_1_is_read(cli):
-    store.write(FOLDER / "results/aa/old.json", FORMAT_1.encode())
+    write_whole(FOLDER / "results/aa/old.json", FORMAT_1.encode())
     ((point,),) = [series["points"] for series in cli("history", "--format=json").json]
     assert point == {
         "commit": "a" * 40,
@@ -166,7 +167,7 @@ def test_format_1_is_read(cli):
     ids=["cut off", "nested", "nan", "date", "newer"],
 )
 def test_an_entry_that_cannot_be_read_is_named_and_kept_and_stops_no_other(record, content, said):
-    store.write(bad := FOLDER / "results/aa/bad.json", content.encode())
+    write_whole(bad := FOLDER / "results/aa/bad.json", content.encode())
     ran = record(1, results())
     assert (ran.code, "results/aa/bad.json" in ran.err, said in ran.err) == (2, True, True)
     assert ("1 commit" in ran.out, bad.read_text()) == (True, content)

@@ -12,7 +12,7 @@ from bot.config import MAX_BYTES, Config
 from bot.errors import InputError
 from bot.reading import from_json, from_toml, validate
 from bot.results import Results, parse_results
-from bot.schema import seconds
+from bot.units import seconds
 from tests.files import case, case_table, results
 from tests.seeded import seeded
 

@@ -7,9 +7,11 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
-from bot.cli import patterns
+from bot import patterns
 from bot.errors import InputError
-from bot.schema import Model, describe, seconds
+from bot.fixes import describe
+from bot.schema import Model
+from bot.units import seconds
 
 
 def _lines(text: str) -> list[str]:

@@ -5,12 +5,12 @@ import tempfile
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
+from bot import patterns
 from bot.action import mounts
 from bot.action.container import Container, container
 from bot.action.direct import Direct
 from bot.action.inputs import Measure
 from bot.action.sides import Sides, fetch_sides
-from bot.cli import patterns
 from bot.config import DEFAULT_PATH, Case, Config, load_config
 from bot.errors import BotError
 from bot.github.artifacts import page_name, results_name

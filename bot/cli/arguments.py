@@ -4,12 +4,7 @@ import argparse
 from collections.abc import Callable
 from pathlib import Path
 
-from bot.cli import patterns
-
-_BUILDS = (
-    "A BUILD is a wheel (path, glob or folder), a requirement such as oneflow==0.9.0, "
-    "a built source tree or a Python interpreter."
-)
+from bot import patterns
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -28,19 +23,24 @@ def build_parser() -> argparse.ArgumentParser:
         )
         return sub
 
-    run = command("run", "measuring:run", "measure, write the results and print the report", _BUILDS)
+    run = command(
+        "run", "measuring:run", "measure, write the results and print the report", patterns.BUILD_KINDS
+    )
     _add_measuring(run)
     _add_other_sides(run)
     _add_out(run, "speed-stats.json")
     _add_format(run)
     run.add_argument("--list", action="store_true", help="only show the cases")
 
-    prepare = command("prepare", "measuring:prepare", "only make the environments", _BUILDS)
+    prepare = command("prepare", "measuring:prepare", "only make the environments", patterns.BUILD_KINDS)
     _add_measuring(prepare)
     _add_other_sides(prepare)
 
     calibrate = command(
-        "calibrate", "measuring:calibrate", "find the slowdowns that this runner can catch", _BUILDS
+        "calibrate",
+        "measuring:calibrate",
+        "find the slowdowns that this runner can catch",
+        patterns.BUILD_KINDS,
     )
     calibrate.set_defaults(base=None, reference="none")
     _add_measuring(calibrate)

@@ -18,6 +18,7 @@ from bot.history.series import Series
 from bot.history.summary import summarise_drift, summary_path
 from bot.render.history import render_history, render_history_json
 from bot.results import load_results
+from bot.writing import write_whole
 
 _MAX_PROBLEMS = 10
 
@@ -73,7 +74,7 @@ def _record(
     def summarise(root: Path) -> tuple[list[Series], list[str]]:
         entries, problems = store.load(root, suite)
         series = follow(entries, config)
-        store.write(root / summary_path(suite), summarise_drift(series).model_dump_json().encode() + b"\n")
+        write_whole(root / summary_path(suite), summarise_drift(series).model_dump_json().encode() + b"\n")
         return series, problems
 
     return kept.change("Update the summary", summarise)

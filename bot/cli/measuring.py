@@ -18,7 +18,8 @@ from bot.measure.shards import shard
 from bot.render.calibration import render_calibration
 from bot.render.listing import render_cases
 from bot.results import Results
-from bot.schema import Side, seconds
+from bot.schema import Side
+from bot.units import seconds
 from bot.verdict.calibration import calibrate_cases
 from bot.verdict.judge import judge, judge_case, suite_size
 
@@ -64,7 +65,6 @@ def _begin(request: session.Request) -> Results:
 def _measure(request: session.Request, results: Results, policy: Policy, out: Path) -> None:
     if out.exists() and not out.is_file():
         raise InputError(f"--out {out} is not a regular file. Name a file for the results.")
-    out.parent.mkdir(parents=True, exist_ok=True)
     with display() as progress:
         session.measure(request, results, policy, out, progress)
         progress.say(f"The results are in {out}")

@@ -11,6 +11,7 @@ from github.Artifact import Artifact
 
 from bot.errors import InputError
 from bot.github.client import Client
+from bot.patterns import UNNAMED_SUITE
 from bot.results import MAX_BYTES, Results, parse_results
 from bot.zips import DAMAGED
 
@@ -25,7 +26,7 @@ class Uploads(NamedTuple):
 
 
 def results_name(suite: str, shard: str, attempt: int) -> str:
-    return f"speed-stats.{suite or 'results'}.{shard.replace('/', 'of')}.{attempt}"
+    return f"speed-stats.{suite or UNNAMED_SUITE}.{shard.replace('/', 'of')}.{attempt}"
 
 
 def page_name(results: str) -> str:
@@ -66,7 +67,7 @@ def download(client: Client, artifact: Artifact, into: BinaryIO, max_bytes: int)
 
 def read_results(client: Client, run_id: int, attempt: int, suite: str) -> Uploads:
     """Each shard's newest results up to this attempt, and what is wrong with those that cannot be read."""
-    pattern = re.compile(rf"speed-stats\.{re.escape(suite or 'results')}\.([0-9]+of[0-9]+)\.([0-9]+)")
+    pattern = re.compile(rf"speed-stats\.{re.escape(suite or UNNAMED_SUITE)}\.([0-9]+of[0-9]+)\.([0-9]+)")
     listed = of_run(client, run_id)
     ids = {each.name: each.id for each in listed if not each.expired}
     named = [(match, each) for each in listed if (match := pattern.fullmatch(each.name))]

@@ -15,8 +15,8 @@ from bot.github.events import Subject
 from bot.github.runs import jobs_of, linked, superseded, to_blame
 from bot.render import notices
 from bot.render.comment import render_comment
+from bot.render.headline import headline
 from bot.render.markdown import code, name, names
-from bot.render.view import summary
 from bot.results import Results, load_results
 from bot.verdict.gate import Ruling
 from bot.verdict.judge import judge
@@ -104,7 +104,7 @@ class Collector:
             verdict=outcome.verdict,
             blocks=outcome.blocks,
             waivable=outcome.whole and not any(case.verdict == "error" for case in outcome.cases),
-            title=summary(outcome),
+            title=headline(outcome),
             culprits=str(names(failed or doubtful)) or "no verdict",
         )
         broken = None

@@ -2,7 +2,6 @@
 
 import os
 import random
-import re
 import shutil
 import subprocess
 import tempfile
@@ -14,6 +13,7 @@ from typing import TypeVar
 
 from bot.errors import BotError
 from bot.history.summary import BRANCH
+from bot.text import without_passwords
 
 T = TypeVar("T")
 # Every lost race is another writer's success, so this many writes can be under way at once.
@@ -128,7 +128,7 @@ def _git(arguments: tuple[str, ...], folder: Path, settings: Mapping[str, str]) 
     except subprocess.TimeoutExpired:
         raise GitError(f"`git {arguments[0]}` got no answer for the branch {BRANCH}. Try again.") from None
     if done.returncode:
-        said = re.sub(r"://[^/\s]*@", "://", done.stderr.strip())
+        said = without_passwords(done.stderr.strip())
         raise GitError(
             f"`git {arguments[0]}` failed for the branch {BRANCH}: {said}\n"
             "Check the remote. To record, a job needs `contents: write`, and no rule may protect that branch."

@@ -10,8 +10,9 @@ from statistics import fmean, geometric_mean
 from pydantic import JsonValue
 
 from bot.history.entries import FORMAT, SHORT_SHA, UNIT, Entry, Figures
-from bot.results import CaseResult, Machine, Results
+from bot.results import CaseResult, Results
 from bot.verdict.against_base import pairs
+from bot.verdict.figures import significant
 from bot.verdict.launches import summarise
 from bot.workloads import default_params
 
@@ -23,7 +24,7 @@ def condense(results: Results, commit: str, date: datetime) -> Entry:
         format=FORMAT,
         commit=commit,
         date=date.astimezone(UTC),
-        machine=_kind(results.machine),
+        machine=results.machine.kind,
         cases=[
             _figures(case)
             for case in results.cases
@@ -41,12 +42,6 @@ def _base_by_its_own_word(results: Results, commit: str) -> str | None:
     said = {side: loaded.commit or "" for side, loaded in results.sides.items()}
     head, base = said.get("head"), said.get("base", "")
     return base if head and commit.startswith(head) and re.fullmatch(SHORT_SHA, base) else None
-
-
-def _kind(machine: Machine) -> str:
-    if machine.device == "cuda":
-        return machine.gpu_name or "GPU"
-    return f"CPU, {machine.cpus} cores"[:200] if machine.cpus else "CPU"
 
 
 def _figures(case: CaseResult) -> Figures:
@@ -85,4 +80,4 @@ def _best(launches: list[list[float]]) -> float:
 
 
 def _short(value: float) -> float:
-    return float(f"{value:.5g}")
+    return significant(value, 5)

@@ -10,7 +10,9 @@ from typing import Annotated, Final, Literal
 from pydantic import AfterValidator, AwareDatetime, Field, JsonValue, TypeAdapter, ValidationError
 
 from bot.errors import InputError
-from bot.schema import Name, describe
+from bot.fixes import describe
+from bot.patterns import FULL_SHA
+from bot.schema import Name
 
 FORMAT: Final = 1
 MAX_BYTES = 16 << 20
@@ -50,7 +52,7 @@ class Entry:
     """What is kept of one results file."""
 
     format: Literal[1]
-    commit: Annotated[str, Field(pattern=r"^[0-9a-f]{40,64}$")]
+    commit: Annotated[str, Field(pattern=FULL_SHA)]
     date: Annotated[AwareDatetime, AfterValidator(_in_utc)]
     machine: Name
     cases: list[Figures]

@@ -2,7 +2,6 @@
 
 import fcntl
 import os
-import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Protocol, TypeVar
 from bot.errors import InputError
 from bot.history.entries import MAX_BYTES, Entry, decode, encode
 from bot.history.summary import suite_folder
+from bot.writing import write_whole
 
 T = TypeVar("T")
 
@@ -42,7 +42,11 @@ class Folder:
 
 def add(root: Path, suite: str, entries: list[Entry]) -> int:
     """How many of them are new."""
-    return sum(write(root / suite_folder(suite) / path, content) for path, content in map(encode, entries))
+    files = {root / suite_folder(suite) / path: content for path, content in map(encode, entries)}
+    new = [path for path, content in files.items() if not path.is_file() or path.read_bytes() != content]
+    for path in new:
+        write_whole(path, files[path])
+    return len(new)
 
 
 def load(root: Path, suite: str) -> tuple[list[Entry], list[str]]:
@@ -58,17 +62,3 @@ def load(root: Path, suite: str) -> tuple[list[Entry], list[str]]:
         except OSError as error:
             problems.append(f"{name}: {error.strerror}. Restore it, or delete it.")
     return entries, problems
-
-
-def write(path: Path, content: bytes) -> bool:
-    """Whether that changed the file. A reader, or a kill, never meets half of it."""
-    if path.is_file() and path.read_bytes() == content:
-        return False
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{secrets.token_hex(8)}.tmp")
-    try:
-        draft.write_bytes(content)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-    return True

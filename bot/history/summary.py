@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from bot.history.series import Series
+from bot.patterns import UNNAMED_SUITE
 from bot.schema import Model, Name
 
 BRANCH = "speed-stats-history"
@@ -25,7 +26,7 @@ class Summary(Model):
 
 
 def suite_folder(suite: str) -> str:
-    return suite or "results"
+    return suite or UNNAMED_SUITE
 
 
 def summary_path(suite: str) -> str:

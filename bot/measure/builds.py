@@ -20,15 +20,12 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
 
 from bot.errors import InputError
+from bot.patterns import BUILD_KINDS
 from bot.zips import DAMAGED
 
 FRAMEWORKS = ("oneflow", "torch")
 _EXTENSIONS = {"oneflow": "_oneflow_internal.cpython-*.so", "torch": "_C.cpython-*.so"}
 _PIECE_BYTES, _HASHERS = 1 << 20, 8
-_KINDS = (
-    "A build is a wheel (path, glob or folder), a requirement such as oneflow==0.9.0, "
-    "a built source tree or a Python interpreter."
-)
 
 
 @dataclass(frozen=True)
@@ -128,7 +125,7 @@ def parse_build(text: str) -> Build:
 
 
 def _refuse(text: str, why: str) -> Build:
-    raise InputError(f"{text!r} names no build: {why}. {_KINDS}")
+    raise InputError(f"{text!r} names no build: {why}. {BUILD_KINDS}")
 
 
 def _release(text: str) -> Release | None:

@@ -13,6 +13,7 @@ from uv import find_uv_bin
 
 from bot.errors import InstallError
 from bot.measure.processes import Family
+from bot.text import without_passwords
 
 OWN_PYTHON = "{}.{}".format(*sys.version_info)
 _PYTHONS = list(dict.fromkeys([OWN_PYTHON, "3.12", "3.11", "3.10", "3.9", "3.8", "3.7"]))
@@ -50,8 +51,7 @@ class Installer:
         finally:
             family.end()
         if process.returncode:
-            # An index URL may carry a password, and this text can reach a comment.
-            raise InstallError(re.sub(r"//[^/\s]*@", "//", errors.decode(errors="replace"))[-2000:].strip())
+            raise InstallError(without_passwords(errors.decode(errors="replace"))[-2000:].strip())
         return output.decode()
 
     def forget(self, packages: Sequence[str]) -> None:

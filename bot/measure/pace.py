@@ -7,6 +7,7 @@ from statistics import fmean, variance
 
 from bot.measure.workers import Worker
 from bot.results import Launch
+from bot.schema import MAX_SECONDS, MIN_SECONDS
 
 # A turn is one sample, or as many as fill this time.
 TURN_SECONDS = 0.02
@@ -48,7 +49,7 @@ def take(worker: Worker, turn: Turn) -> tuple[list[float], float]:
     """Each sample is the slowest rank's. Also gives the CPU time of the busiest rank."""
     replies = worker.ask("time", **vars(turn))
     if not all(
-        len(reply.seconds) == turn.count and all(1e-12 <= s <= 1e6 for s in reply.seconds)
+        len(reply.seconds) == turn.count and all(MIN_SECONDS <= s <= MAX_SECONDS for s in reply.seconds)
         for reply in replies
     ):
         worker.fail("sent timings that cannot be right")

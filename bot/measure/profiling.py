@@ -11,7 +11,7 @@ from bot.measure.task import Task
 from bot.measure.turns import Workers, shuffled, untimed
 from bot.measure.workers import Worker, WorkerFailed
 from bot.profiles import MAX_FRAMES, MAX_NAME, MAX_NANOSECONDS, MAX_ROUNDS, Frame, Kind, Profile, Tree
-from bot.schema import Side
+from bot.schema import MAX_SECONDS, Side
 
 # A process can be a little slow in one place all its life, so one launch would name that place.
 LAUNCHES = 2
@@ -83,7 +83,10 @@ def _turn(worker: Worker, do: str, **arguments: Any) -> Times:
     for reply in replies:
         for key, seconds in sorted(reply.stacks.items(), key=lambda item: -item[1])[:MAX_STACKS]:
             labels = [label.partition(":") for label in key.split("\n", MAX_DEPTH)[:MAX_DEPTH]]
-            if not (0 <= seconds <= 1e6 and all(kind in get_args(Kind) and name for kind, _, name in labels)):
+            if not (
+                0 <= seconds <= MAX_SECONDS
+                and all(kind in get_args(Kind) and name for kind, _, name in labels)
+            ):
                 worker.fail("sent a profile that cannot be right")
             mean[tuple(f"{kind}:{name[:MAX_NAME]}" for kind, _, name in labels)] += seconds / len(replies)
     return mean

@@ -2,7 +2,8 @@
 
 from statistics import fmean, stdev
 
-from bot.render.data import inert_json
+from bot.text import inert_json
+from bot.verdict.figures import significant
 from bot.verdict.outcome import CaseOutcome, Outcome
 
 
@@ -19,7 +20,7 @@ def _entry(case: CaseOutcome) -> dict[str, str | float]:
     spread = stdev(values) if len(values) > 1 else 0
     return {
         "name": case.name,
-        "value": float(f"{timing.total_seconds / timing.steps * 1000:.6g}"),
+        "value": significant(timing.seconds * 1000, 6),
         "unit": "ms",
-        "range": f"± {float(f'{spread * 1000:.3g}'):g}",
+        "range": f"± {significant(spread * 1000, 3):g}",
     }

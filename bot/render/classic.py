@@ -3,7 +3,7 @@
 from bot.results import CaseResult, Results
 from bot.schema import Side
 from bot.text import one_line
-from bot.verdict.figures import printed
+from bot.verdict.figures import in_milliseconds, printed
 from bot.verdict.outcome import CaseOutcome, Timing, Verdict
 from bot.workloads import LOADER
 
@@ -46,12 +46,12 @@ def _step(result: CaseResult, timing: Timing) -> str:
 
 
 def _time_line(framework: str, result: CaseResult, timing: Timing) -> str:
-    params = result.params
+    params, seconds = result.params, timing.seconds * timing.steps
     if _is_loader(result):
-        workload, total = "swin dataloader", f"{printed(timing.total_seconds, 3):f}s"
+        workload, total = "swin dataloader", f"{printed(seconds, 3):f}s"
         details = [f"num_workers={params.get('num_workers', 1)}"]
     else:
-        workload, total = result.workload, f"{printed(timing.total_seconds * 1000, 1):f}ms"
+        workload, total = result.workload, in_milliseconds(seconds)
         details = [f"input_shape={params['input_shape']}"] if "input_shape" in params else []
         if params.get("backward") is False:
             details.append("backward is disabled")

@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from bot.history.series import Drift, Point, Series, Step
-from bot.render.page import Chart, describe_work, render_page
+from bot.render.page import Chart, render_page
+from bot.render.words import SIGNALS, counted, work
 from bot.text import one_line
-from bot.verdict.figures import percent, printed
+from bot.verdict.figures import in_milliseconds, percent, printed, significant
 
 # How many of a series' newest commits are listed as text.
 LATEST = 10
-_SIGNALS = {"base": "change against base", "reference": "relative speed"}
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def _summary(series: list[Series]) -> tuple[str, str]:
     current = [each for each in series if each.current]
     drifted = sum(bool(each.drift) for each in current)
     slower = sum(step.change > 0 for each in current for step in each.steps)
-    found = [f"{drifted} drifted"] * bool(drifted) + [f"{_count(slower, 'step')} slower"] * bool(slower)
+    found = [f"{drifted} drifted"] * bool(drifted) + [f"{counted(slower, 'step')} slower"] * bool(slower)
     text = f"{len(current)} series: {', '.join(found) or 'no slowdown found'}"
     return ("unsure", f"⚠️ {text}") if found else ("", text)
 
@@ -88,22 +88,20 @@ def _card(series: Series, anchor: str, numbers: dict[str, int]) -> Card:
         )
         for p in reversed(points[-LATEST:])
     ]
-    span = f"{_count(len(points), 'commit')}, {_date(points[0])} to {_date(points[-1])}"
-    work = describe_work(series.workload, series.params)
-    return Card(series, anchor, work, span, overview, _events(series), latest, _chart(series, numbers))
+    span = f"{counted(len(points), 'commit')}, {_date(points[0])} to {_date(points[-1])}"
+    about = work(series.workload, series.params)
+    return Card(series, anchor, about, span, overview, _events(series), latest, _chart(series, numbers))
 
 
 def _events(series: Series) -> list[Event]:
     """The drift, then the steps from the newest back."""
     drifts = [series.drift] if series.drift else []
     named: list[tuple[str, Drift | Step]] = [
-        *((f"drift over {_count(drift.commits, 'commit')}", drift) for drift in drifts),
+        *((f"drift over {counted(drift.commits, 'commit')}", drift) for drift in drifts),
         *(("step slower" if step.change > 0 else "step faster", step) for step in reversed(series.steps)),
     ]
     return [
-        Event(
-            what, each.commit, _date(series.points[each.index]), percent(each.change), _SIGNALS[each.signal]
-        )
+        Event(what, each.commit, _date(series.points[each.index]), percent(each.change), SIGNALS[each.signal])
         for what, each in named
     ]
 
@@ -141,11 +139,7 @@ def _newest(values: Iterable[float | None]) -> float | None:
 
 
 def _short(value: float | None) -> float | None:
-    return value and float(f"{value:.4g}")
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return value and significant(value, 4)
 
 
 def _date(point: Point) -> str:
@@ -153,7 +147,7 @@ def _date(point: Point) -> str:
 
 
 def _time(seconds: float | None) -> str:
-    return "" if seconds is None else f"{printed(seconds * 1000, 1):f}ms"
+    return "" if seconds is None else in_milliseconds(seconds)
 
 
 def _change(change: float | None) -> str:

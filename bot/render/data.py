@@ -1,9 +1,9 @@
 """The report as JSON, for programs."""
 
-import json
 from dataclasses import asdict
 from typing import Any
 
+from bot.text import inert_json
 from bot.verdict.outcome import CaseOutcome, Outcome
 
 _CHANGE = ("estimate", "low", "high", "faster")
@@ -14,17 +14,12 @@ def render_json(outcome: Outcome) -> str:
     return inert_json(report)
 
 
-def inert_json(value: object, indent: int | None = 2) -> str:
-    """Spelt so that an Actions runner finds no command in it."""
-    return json.dumps(value, indent=indent).replace("##[", "##\\u005b")
-
-
 def _case(case: CaseOutcome) -> dict[str, Any]:
     return {
         "name": case.name,
         "verdict": case.verdict,
         "change": case.change and {key: getattr(case.change, key) for key in _CHANGE},
-        "seconds": {side: timing.total_seconds / timing.steps for side, timing in case.timings.items()},
+        "seconds": {side: timing.seconds for side, timing in case.timings.items()},
         "relative_speed": None if case.relative_speed is None else float(case.relative_speed),
         "profile": case.attribution and asdict(case.attribution),
         "notes": case.notes,

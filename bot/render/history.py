@@ -1,15 +1,12 @@
 """The history as a list, for a terminal or for programs."""
 
-import json
 from dataclasses import asdict
 from typing import Any
 
 from bot.history.series import Series
-from bot.render.data import inert_json
-from bot.text import inert, one_line
-from bot.verdict.figures import percent
-
-_SIGNALS = {"base": "against base", "reference": "by relative speed"}
+from bot.render.words import SIGNALS, counted, settings
+from bot.text import inert, inert_json, one_line
+from bot.verdict.figures import in_milliseconds, percent
 
 
 def render_history(series: list[Series]) -> str:
@@ -20,22 +17,22 @@ def _lines(series: Series) -> list[str]:
     first, last = series.points[0], series.points[-1]
     timed = next((point for point in reversed(series.points) if point.seconds), last)
     figures = [
-        f"{len(series.points)} commit{'s' * (len(series.points) > 1)}",
+        counted(len(series.points), "commit"),
         f"{first.commit[:7]} to {last.commit[:7]}",
-        f"{timed.seconds * 1000:.5g}ms" if timed.seconds else "",
+        in_milliseconds(timed.seconds) if timed.seconds else "",
         f"relative speed {timed.relative_speed:.2f}" if timed.relative_speed else "",
         "" if last.chained is None else f"chained {percent(last.chained)}",
     ]
-    ended = "" if series.current else f", ended, with {json.dumps(series.params)}"
+    ended = "" if series.current else f", ended, with {settings(series.params) or 'no parameters'}"
     lines = [
         one_line(f"{series.case} on {series.machine}{ended}: {', '.join(filter(None, figures))}"),
         *(
-            f"  step  {percent(step.change)} at {step.commit[:7]}, {_SIGNALS[step.signal]}"
+            f"  step  {percent(step.change)} at {step.commit[:7]}, by {SIGNALS[step.signal]}"
             for step in series.steps
         ),
     ]
     if drift := series.drift:
-        lines.append(f"  drift {percent(drift.change)} since {drift.commit[:7]}, {_SIGNALS[drift.signal]}")
+        lines.append(f"  drift {percent(drift.change)} since {drift.commit[:7]}, by {SIGNALS[drift.signal]}")
     return lines
 
 

@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from statistics import median
 
-from bot.render.page import Chart, describe_work
+from bot.render import words
+from bot.render.page import Chart
 from bot.render.places import Where, where
 from bot.results import CaseResult
 from bot.schema import SIDES
 from bot.text import one_line
-from bot.verdict.figures import in_milliseconds, percent
+from bot.verdict.figures import in_milliseconds, percent, significant
 from bot.verdict.outcome import Attribution, CaseOutcome, CaseVerdict
 
 # A longer list of changes is split, so that a browser draws only the part in sight.
@@ -53,9 +54,9 @@ def change_charts(cases: list[CaseOutcome]) -> list[Chart]:
 
 def detail(case: CaseOutcome) -> Detail:
     result = case.result
-    work = describe_work(result.workload, result.params)
-    words, bars = (where(case.attribution), _profile(case.attribution)) if case.attribution else (None, None)
-    return Detail(case.name, case.verdict, case.failed, work, words, bars, _samples(result))
+    work = words.work(result.workload, result.params)
+    places, bars = (where(case.attribution), _profile(case.attribution)) if case.attribution else (None, None)
+    return Detail(case.name, case.verdict, case.failed, work, places, bars, _samples(result))
 
 
 def _profile(attribution: Attribution) -> Chart | None:
@@ -77,7 +78,7 @@ def _samples(result: CaseResult) -> Samples | None:
     if not sides:
         return None
     milliseconds = {
-        side: [[float(f"{each * 1000:.5g}") for each in launch.get(side, [])] for launch in result.launches]
+        side: [[significant(each * 1000, 5) for each in launch.get(side, [])] for launch in result.launches]
         for side in sides
     }
     rows = []

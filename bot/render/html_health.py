@@ -5,7 +5,6 @@ from statistics import median
 
 from bot.health import Health
 from bot.render.page import Chart
-from bot.results import Results
 from bot.text import one_line
 from bot.verdict.disturbance import MAX_OTHERS, MAX_STEAL, disturbances
 from bot.verdict.outcome import Outcome
@@ -48,13 +47,9 @@ def machine_health(outcome: Outcome) -> list[MachineHealth]:
     for number, results in enumerate(outcome.sources, 1):
         cases = [case for case in results.cases if id(case) in judged]
         if readings := [(one_line(case.name), health) for case in cases for health in case.health]:
-            name = f"Results file {number}: {_device(results)}" if len(outcome.sources) > 1 else ""
+            name = f"Results file {number}: {results.machine.kind}" if len(outcome.sources) > 1 else ""
             machines.append(_machine(name, sorted(readings, key=lambda reading: reading[1].at)))
     return machines
-
-
-def _device(results: Results) -> str:
-    return results.machine.gpu_name or ("GPU" if results.machine.device == "cuda" else "CPU")
 
 
 def _machine(name: str, readings: list[tuple[str, Health]]) -> MachineHealth:

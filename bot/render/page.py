@@ -1,8 +1,6 @@
 """Makes one self-contained HTML page. The report and the dashboard both go through here."""
 
-import json
 from base64 import b64encode
-from collections.abc import Mapping
 from dataclasses import dataclass
 from hashlib import sha256
 from importlib.resources import files
@@ -39,11 +37,6 @@ def render_page(name: str, has_charts: bool, /, **values: object) -> str:
     return environment.get_template(f"{name}.html.j2").render(
         style=_asset("page.css"), scripts=scripts, policy=_policy(scripts), **values
     )
-
-
-def describe_work(workload: str, params: Mapping[str, object]) -> str:
-    settings = (f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in params.items())
-    return ", ".join([workload, *settings])
 
 
 def _asset(name: str) -> Markup:

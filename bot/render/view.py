@@ -4,13 +4,13 @@
 """
 
 import shlex
-from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
 from markupsafe import Markup
 
 from bot.render.classic import MARKS, title
+from bot.render.headline import headline
 from bot.render.places import Where, where
 from bot.results import Failure, Results
 from bot.schema import SIDES, Side
@@ -75,49 +75,13 @@ def build_view(outcome: Outcome) -> View:
         for case, *figures in zip(cases, *columns.values(), strict=True)
     ]
     return View(
-        Markup(summary(outcome)),
+        Markup(headline(outcome)),
         list(map(Markup, columns)),
         rows,
         _findings(cases, outcome.config_file),
         _facts(outcome.sources),
         outcome.unreadable,
     )
-
-
-def summary(outcome: Outcome) -> str:
-    """The verdict as one sentence, without its full stop."""
-    cases = outcome.cases
-    counts = Counter(case.verdict for case in cases)
-    of_all = f"of {len(cases)} case{'s' * (len(cases) != 1)}"
-    if outcome.verdict == "pass" and outcome.unchanged:
-        return "✔️ build unchanged, so nothing was measured"
-    if outcome.verdict == "fail":
-        text = f"❌ {sum(case.failed for case in cases)} {of_all} failed"
-    elif outcome.verdict == "pass":
-        text = f"✔️ {counts['pass']} {of_all} passed"
-    elif not outcome.whole:
-        text = "❌ some results cannot be read" if outcome.unreadable else "❌ the run was cut off"
-    elif doubts := sum(case.in_doubt for case in cases):
-        text = f"⚠️ unsure about {doubts} {of_all}"
-    elif counts["new"]:
-        text = "figures only: nothing could have failed on speed"
-    else:
-        text = "figures only: with no base and no threshold, nothing could have failed on speed"
-    if outcome.verdict == "pass" and counts["measured"]:
-        text += f", {counts['measured']} with nothing to check"
-    if faster := sum(bool(case.change and case.change.faster) for case in cases):
-        text += f", {faster} faster than base"
-    if other := sum(case.other_loss for case in cases):
-        text += f", ⚠️ {other} with another loss than base"
-    if counts["new"]:
-        text += f", {counts['new']} new"
-    if counts["skipped"]:
-        text += f", {counts['skipped']} skipped"
-    if outcome.blocks and outcome.whole and outcome.verdict == "unsure":
-        text += ", which this repository counts as a failure"
-    if any(results.machine.device == "cpu" for results in outcome.sources):
-        text += " (on a CPU)"
-    return text
 
 
 def _time(case: CaseOutcome, side: Side) -> str:
@@ -172,11 +136,7 @@ def _findings(cases: list[CaseOutcome], config_file: Path | None) -> list[Findin
 def _facts(sources: list[Results]) -> list[tuple[str, list[str]]]:
     facts: dict[str, list[str]] = {"Machine": []}
     for results in sources:
-        machine = results.machine
-        if machine.device == "cuda":
-            facts["Machine"] += [machine.gpu_name or "unknown GPU", *_labelled("driver", machine.driver)]
-        else:
-            facts["Machine"] += ["CPU", *([f"{machine.cpus} cores"] if machine.cpus else [])]
+        facts["Machine"] += [*results.machine.kind.split(", "), *_labelled("driver", results.machine.driver)]
         for side, loaded in results.sides.items():
             facts.setdefault(side.capitalize(), []).extend(
                 [

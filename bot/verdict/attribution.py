@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
-from bot.profiles import Kind, Profile, Tree
+from bot.profiles import PHASES, Kind, Profile, Tree
 from bot.verdict.launches import Floats
 from bot.verdict.outcome import Attribution, Place
+from bot.worker.messages import WAITING
 
 Mask = NDArray[np.bool_]
 
@@ -35,8 +36,7 @@ AS_NARROW = 1.3
 MIN_REST = 0.1
 
 _PREFERRED: list[Kind] = ["layer", "operator", "function", "phase"]
-_WAITING, _REST = "wait for other ranks", "rest"
-_PHASES = ["data loading", "forward", "backward", _WAITING, "optimizer"]
+_REST = "rest"
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ def attribute(profile: Profile) -> Attribution:
 
 
 def _waits(place: Place) -> bool:
-    return (place.kind, place.name) == ("phase", _WAITING)
+    return (place.kind, place.name) == ("phase", WAITING)
 
 
 def _with_operator(places: list[Place], operators: list[Place]) -> list[Place]:
@@ -149,9 +149,9 @@ def _candidates(tree: Tree) -> Iterator[_Candidate]:
     for index, frame in enumerate(tree.frames):
         bearers.setdefault((frame.kind, frame.name), []).append(index)
     # The wait for another rank is not the doing of the layer in which it falls.
-    waiting = np.logical_or.reduce(under[bearers.get(("phase", _WAITING), [])])
+    waiting = np.logical_or.reduce(under[bearers.get(("phase", WAITING), [])])
     for (kind, name), indices in bearers.items():
-        own = waiting if (kind, name) == ("phase", _WAITING) else ~waiting
+        own = waiting if (kind, name) == ("phase", WAITING) else ~waiting
         depth = int(under[:, indices[0]].sum())
         parents = [tree.frames[index].parent for index in indices]
         around = np.logical_or.reduce(under if None in parents else under[np.array(parents)])
@@ -216,7 +216,7 @@ def _narrowest(grown: list[_Candidate], rounds: _Rounds) -> _Candidate:
     def order(item: tuple[float, _Candidate]) -> tuple[bool, int, bool, float, int]:
         size, each = item
         # The wait says more than the function that waits.
-        return each.name != _WAITING, _PREFERRED.index(each.kind), each.alone, size, -each.depth
+        return each.name != WAITING, _PREFERRED.index(each.kind), each.alone, size, -each.depth
 
     return min((item for item in sized if item[0] <= AS_NARROW * least), key=order)[1]
 
@@ -225,10 +225,10 @@ def _phases(tree: Tree, rounds: _Rounds) -> list[Place]:
     of_frame: list[str] = []
     for frame in tree.frames:
         inherited = _REST if frame.parent is None else of_frame[frame.parent]
-        of_frame.append(frame.name if frame.kind == "phase" and frame.name in _PHASES else inherited)
+        of_frame.append(frame.name if frame.kind == "phase" and frame.name in PHASES else inherited)
     if set(of_frame) == {_REST}:
         return []
-    names = [name for name in [*_PHASES, _REST] if name in of_frame]
+    names = [name for name in [*PHASES, _REST] if name in of_frame]
     return [_place("phase", name, np.array(of_frame) == name, rounds, _slowdown(rounds)) for name in names]
 
 

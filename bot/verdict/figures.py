@@ -29,3 +29,7 @@ def percent(change: float, unlike: float | None = None) -> str:
 
 def in_milliseconds(seconds: float) -> str:
     return f"{printed(seconds * 1000, 1):f}ms"
+
+
+def significant(value: float, digits: int) -> float:
+    return float(f"{value:.{digits}g}")

@@ -5,6 +5,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from bot.profiles import Kind
 from bot.results import CaseResult, Failure, Results
 from bot.schema import Side
 
@@ -17,8 +18,10 @@ CaseVerdict = Literal["pass", "fail", "unsure", "error", "measured", "new", "ski
 
 @dataclass(frozen=True)
 class Timing:
+    """The mean step, as it is printed and as it is."""
+
     milliseconds: Decimal
-    total_seconds: float
+    seconds: float
     steps: int
 
 
@@ -26,7 +29,7 @@ class Timing:
 class Place:
     """Seconds a step on each side, and the part of the whole slowdown that the difference makes up."""
 
-    kind: Literal["phase", "layer", "operator", "function"]
+    kind: Kind
     name: str
     base: float
     head: float

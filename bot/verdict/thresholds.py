@@ -6,7 +6,7 @@ from statistics import fmean, stdev
 
 from bot.config import Case
 from bot.results import CaseResult
-from bot.schema import SIDES, Side
+from bot.schema import SIDES
 from bot.verdict.figures import exact, printed
 from bot.verdict.outcome import CaseOutcome, Timing, Verdict
 from bot.workloads import LOADER
@@ -22,16 +22,16 @@ def add_figures(outcome: CaseOutcome, case: Case | None) -> None:
     # The classic lines give a loader's time to the millisecond and its relative speed to three places.
     time_places, speed_places = (0, 3) if result.workload == LOADER else (1, 2)
     max_time = case.max_time * 1000 if case and case.max_time else None
-    means = {}
+    timings = outcome.timings
     for side in SIDES:
         if samples := [sample for launch in result.samples(side) for sample in launch]:
-            means[side] = fmean(samples)
-            steps = len(samples) * result.steps_per_sample
-            milliseconds = printed(means[side] * 1000, time_places, max_time)
-            outcome.timings[side] = Timing(milliseconds, means[side] * steps, steps)
-    if "head" in means and "reference" in means:
+            mean, steps = fmean(samples), len(samples) * result.steps_per_sample
+            timings[side] = Timing(printed(mean * 1000, time_places, max_time), mean, steps)
+    if "head" in timings and "reference" in timings:
         floor = case.min_relative_speed if case else None
-        outcome.relative_speed = printed(means["reference"] / means["head"], speed_places, floor)
+        outcome.relative_speed = printed(
+            timings["reference"].seconds / timings["head"].seconds, speed_places, floor
+        )
 
 
 def check_thresholds(outcome: CaseOutcome, case: Case) -> list[Verdict]:
@@ -62,18 +62,17 @@ def _check_speed(outcome: CaseOutcome, floor: float) -> Verdict:
             base, outcome.timings["reference"], outcome.relative_speed
         ) < exact(floor)
         what = f"Relative speed {outcome.relative_speed:f} is under the minimum of {exact(floor):f}"
-        outcome.speed_mark = _missed(outcome, what, _shortfall(outcome.result, "head", floor), base_too)
+        outcome.speed_mark = _missed(outcome, what, _shortfall(outcome.result, floor), base_too)
     return outcome.speed_mark
 
 
 def _speed(side: Timing, reference: Timing, like: Decimal) -> Decimal:
-    ratio = (reference.total_seconds / reference.steps) / (side.total_seconds / side.steps)
-    return printed(ratio, -int(like.as_tuple().exponent))
+    return printed(reference.seconds / side.seconds, -int(like.as_tuple().exponent))
 
 
-def _shortfall(result: CaseResult, side: Side, floor: float) -> list[float]:
-    paired = [launch for launch in result.launches if side in launch and "reference" in launch]
-    return [math.log(floor * fmean(launch[side]) / fmean(launch["reference"])) for launch in paired]
+def _shortfall(result: CaseResult, floor: float) -> list[float]:
+    paired = [launch for launch in result.launches if {"head", "reference"} <= launch.keys()]
+    return [math.log(floor * fmean(launch["head"]) / fmean(launch["reference"])) for launch in paired]
 
 
 def _missed(outcome: CaseOutcome, what: str, excess: list[float], base_too: bool) -> Verdict:

@@ -1,6 +1,14 @@
-"""What the command line's options and the action's inputs must look like. Each check raises ValueError."""
+"""What options, inputs and keys must look like. Each check raises ValueError. It imports nothing heavy."""
 
 import re
+
+FULL_SHA = r"^[0-9a-f]{40,64}$"
+# In artifacts and in the history, this stands for the name of the suite that has none.
+UNNAMED_SUITE = "results"
+BUILD_KINDS = (
+    "A build is a wheel (path, glob or folder), a requirement such as oneflow==0.9.0, "
+    "a built source tree or a Python interpreter."
+)
 
 
 def _match(pattern: str, text: str, example: str) -> re.Match[str]:
@@ -10,11 +18,13 @@ def _match(pattern: str, text: str, example: str) -> re.Match[str]:
 
 
 def suite(text: str) -> str:
+    if text.lower() == UNNAMED_SUITE:
+        raise ValueError("the suite that has no name is stored under this one; choose another")
     return _match(r"(\w+([ -]\w+)*)?", text, "a100 or gtx-1080, in letters and digits")[0]
 
 
 def commit(text: str) -> str:
-    return _match(r"[0-9a-f]{40,64}", text, "a full commit SHA")[0]
+    return _match(FULL_SHA, text, "a full commit SHA, in lower case")[0]
 
 
 def variable(text: str) -> tuple[str, str]:
