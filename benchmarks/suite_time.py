@@ -24,6 +24,7 @@ from bot.measure.pool import Pool
 from bot.measure.progress import display
 from bot.measure.task import Task, task_of
 from bot.results import load_results
+from bot.suite import suite_of
 from bot.verdict.judge import judge
 
 WARM_UP_STEPS = 5
@@ -53,7 +54,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, help="keep our results here")
     arguments = parser.parse_args()
     config, host = Config(), find_host("auto")
-    cases = [case for case in config.suite(host.device) if not 0 < len(host.gpus) < case.world_size]
+    cases = [case for case in suite_of(config, host.device) if not 0 < len(host.gpus) < case.world_size]
     head = default_head(host)
     builds = {"head": parse_build(head), "reference": parse_build(default_reference(host))}
     request = session.Request(builds, cases, config.run, host, cache_root())

@@ -1,4 +1,4 @@
-"""The schema of `.github/speed-stats.toml`, and the built-in suite."""
+"""The schema of `.github/speed-stats.toml`."""
 
 import os
 import re
@@ -20,7 +20,7 @@ from bot.fixes import describe, shown
 from bot.reading import from_toml, read
 from bot.schema import MAX_CASES, Device, Model, Name, Parameters, require_unique
 from bot.units import Duration, Percent
-from bot.workloads import LOADER, is_own, locate, params_of
+from bot.workloads import is_own, locate, params_of
 
 DEFAULT_PATH = Path(".github/speed-stats.toml")
 MAX_BYTES = 4 << 20
@@ -188,31 +188,6 @@ class Config(Model):
     def _unique_names(self) -> Self:
         require_unique(case.name for case in self.cases)
         return self
-
-    def suite(self, device: Device) -> list[Case]:
-        return self.cases or builtin_suite(device)
-
-
-def builtin_suite(device: Device) -> list[Case]:
-    """The 13 classic cases. A CPU gets smaller images, under the same names."""
-    pixels = 224 if device == "cuda" else 40
-
-    def resnet(prefix: str, world_size: int) -> list[Case]:
-        return [
-            Case(
-                name=f"{prefix}-b{batch}",
-                workload="resnet50",
-                params={"input_shape": [batch, 3, pixels, pixels], "world_size": world_size},
-                optional=world_size > 1,
-            )
-            for batch in (16, 8, 4, 2, 1)
-        ]
-
-    loaders = [
-        Case(name=f"swin-w{workers}", workload=LOADER, params={"num_workers": workers})
-        for workers in (1, 4, 8)
-    ]
-    return [*resnet("resnet50", 1), *loaders, *resnet("resnet50-ddp", 2)]
 
 
 def load_config(path: Path | None) -> Config:

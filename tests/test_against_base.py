@@ -8,8 +8,8 @@ import pytest
 from benchmarks.error_rates import RECORDINGS, load
 from bot.config import Config, load_config
 from bot.results import load_results
+from bot.suite import suite_size
 from bot.verdict.calibration import calibrate_cases
-from bot.verdict.judge import suite_size
 from tests.files import case, case_table, config, results
 
 CALM = load(RECORDINGS / "calm.jsonl")

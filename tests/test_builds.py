@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 from bot.errors import InputError
-from bot.measure.builds import Interpreter, Release, SourceTree, Wheel, parse_build, same_content
+from bot.measure.builds import Interpreter, Release, SourceTree, Wheel, parse_build
+from bot.measure.unchanged import same_content
 from tests.wheels import wheel
 
 

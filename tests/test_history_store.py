@@ -180,7 +180,7 @@ def test_an_entry_that_cannot_be_read_is_named_and_kept_and_stops_no_other(recor
         (["--remote=nowhere"], "Check the remote"),
         (["--record"], "Name the results"),
         (["--folder=results.json"], "is a file"),
-        (["--dashboard=."], "is a folder"),
+        (["--dashboard=."], "is not a regular file"),
         (["--commit-url=https://host.invalid/"], "links of --dashboard"),
         (["--dashboard=index.html", "--commit-url=host.invalid/"], "not a web address"),
         (["--date=2024-01-01"], "describe the results of --record"),

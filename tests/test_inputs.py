@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from bot.config import builtin_suite, load_config
+from bot.config import load_config
 from bot.measure.builds import Wheel
 from bot.results import load_results
+from bot.suite import builtin_suite
 from tests.files import ROOT, case, case_table, config, results
 
 

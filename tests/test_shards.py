@@ -1,7 +1,7 @@
 import pytest
 
-from bot.config import builtin_suite
 from bot.measure.shards import cost, shard
+from bot.suite import builtin_suite
 from tests.wheels import wheel
 
 

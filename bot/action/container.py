@@ -17,7 +17,7 @@ from bot.action.log import Ended, relay
 from bot.github.runner import set_output
 from bot.measure import gpu_lock
 from bot.measure.cache import Cache, cache_root
-from bot.measure.machine import Gpu
+from bot.measure.gpu import Gpu
 from bot.results import MAX_BYTES
 from bot.signals import uninterrupted
 

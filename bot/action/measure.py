@@ -15,14 +15,17 @@ from bot.config import DEFAULT_PATH, Case, Config, load_config
 from bot.errors import BotError
 from bot.github.artifacts import page_name, results_name
 from bot.github.client import variable
-from bot.github.runner import annotate, set_output, write_report
-from bot.measure.builds import parse_build, same_content
+from bot.github.runner import annotate, set_output
+from bot.github.step_report import write_report
+from bot.measure.builds import parse_build
 from bot.measure.machine import Host, find_host
 from bot.measure.session import begin
 from bot.measure.shards import shard
+from bot.measure.unchanged import same_content
 from bot.results import Failure, Results, load_results
 from bot.schema import SIDES
 from bot.signals import uninterrupted
+from bot.suite import suite_of
 from bot.verdict.judge import judge
 from bot.verdict.outcome import Outcome
 
@@ -31,7 +34,7 @@ def measure(inputs: Measure) -> int:
     """0 if head was measured, whatever the verdict: acting on that is for `publish`."""
     config = load_config(inputs.config)
     host = find_host(config.run.device)
-    cases = shard(config.suite(host.device), *patterns.shard(inputs.shard))
+    cases = shard(suite_of(config, host.device), *patterns.shard(inputs.shard))
     folder = Path(tempfile.mkdtemp(prefix="speed-stats-", dir=variable("RUNNER_TEMP")))
     untrusted, out = folder / "untrusted.json", folder / "speed-stats.json"
     results = begin(cases, host)

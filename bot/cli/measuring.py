@@ -8,20 +8,22 @@ from bot.cli.reporting import only, require_known, show
 from bot.config import Case, Config, load_config
 from bot.errors import BotError, InputError, InstallError
 from bot.measure import session
-from bot.measure.builds import Interpreter, parse_build, same_content
+from bot.measure.builds import Interpreter, parse_build
 from bot.measure.cache import cache_root
 from bot.measure.machine import Host, find_host
 from bot.measure.pins import default_head, default_reference
 from bot.measure.progress import display
 from bot.measure.schedule import Policy
 from bot.measure.shards import shard
+from bot.measure.unchanged import same_content
 from bot.render.calibration import render_calibration
 from bot.render.listing import render_cases
 from bot.results import Results
 from bot.schema import Side
+from bot.suite import suite_of, suite_size
 from bot.units import seconds
 from bot.verdict.calibration import calibrate_cases
-from bot.verdict.judge import judge, judge_case, suite_size
+from bot.verdict.judge import judge, judge_case
 
 
 def _read_cases(arguments: Namespace) -> tuple[Config, Host, list[Case]]:
@@ -34,7 +36,7 @@ def _read_cases(arguments: Namespace) -> tuple[Config, Host, list[Case]]:
         except ValueError as error:
             raise InputError(f"--budget: {error}") from None
     host = find_host(arguments.device or config.run.device)
-    suite = config.suite(host.device)
+    suite = suite_of(config, host.device)
     require_known(arguments.case, [case.name for case in suite])
     cases = shard(only(arguments.case, suite), *arguments.shard)
     for case in cases:

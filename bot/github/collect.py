@@ -13,11 +13,13 @@ from bot.github.client import ApiError, Client
 from bot.github.drift import read_drift
 from bot.github.events import Subject
 from bot.github.runs import jobs_of, linked, superseded, to_blame
+from bot.github.step_report import write_report
 from bot.render import notices
 from bot.render.comment import render_comment
 from bot.render.headline import headline
 from bot.render.markdown import code, name, names
 from bot.results import Results, load_results
+from bot.suite import suite_of
 from bot.verdict.gate import Ruling
 from bot.verdict.judge import judge
 
@@ -95,7 +97,7 @@ class Collector:
             return self._not_measured(notices.unreadable(problems))
         device = sources[0].machine.device if self.config.run.device == "auto" else self.config.run.device
         try:
-            outcome = judge(sources, self.config.suite(device), self.config, problems)
+            outcome = judge(sources, suite_of(self.config, device), self.config, problems)
         except InputError as error:
             return self._not_measured(notices.unreadable([str(error)]))
         failed = [case.name for case in outcome.cases if case.failed]
@@ -109,7 +111,7 @@ class Collector:
         )
         broken = None
         try:
-            runner.write_report(outcome, self.config)
+            write_report(outcome, self.config)
             text = render_comment(outcome, self.config.comment.template, self.subject.commit, self.suite)
         except InputError as error:
             # A broken template must not keep the verdict from the pull request.

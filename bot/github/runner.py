@@ -3,18 +3,9 @@
 import os
 import secrets
 import sys
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from bot.text import inert
-
-if TYPE_CHECKING:
-    from bot.config import Config
-    from bot.verdict.outcome import Outcome
-
-# A step summary holds 1 MiB.
-SUMMARY_BYTES = 1_000_000
-# GitHub shows no more error annotations than this for a step.
-_MAX_ANNOTATIONS = 10
 
 
 def _append(variable: str, text: str) -> None:
@@ -40,13 +31,3 @@ def annotate(level: Literal["error", "warning", "notice"], message: str) -> None
         print(f"::{level}::" + text.replace("%", "%25").replace("\n", "%0A"), flush=True)
     else:
         print(text, file=sys.stderr)
-
-
-def write_report(outcome: "Outcome", config: "Config") -> None:
-    from bot.render.comment import render_comment
-
-    set_output("verdict", outcome.verdict)
-    for case in [case for case in outcome.cases if case.failed][:_MAX_ANNOTATIONS]:
-        causes = [f"{side}: {failure.cause[:1000]}" for side, failure in case.failures.items()]
-        annotate("error", " ".join([f"{case.name}:", *case.notes, *causes]))
-    add_summary(render_comment(outcome, config.comment.template, max_bytes=SUMMARY_BYTES))

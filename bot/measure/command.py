@@ -6,7 +6,7 @@ from pathlib import Path
 
 import bot.worker
 from bot.measure.environments import Environment
-from bot.measure.machine import Gpu
+from bot.measure.gpu import Gpu
 from bot.measure.processes import inherited_variables
 
 _START = Path(bot.worker.__file__).with_name("start.py")

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from bot.measure.machine import Gpu
+from bot.measure.gpu import Gpu
 
 # Not TMPDIR or the cache, which two runners on one host need not share.
 FOLDER = Path("/tmp")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from bot.measure.machine import Gpu
+from bot.measure.gpu import Gpu
 
 
 class GpuLedger:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import psutil
 
 from bot.health import Health
-from bot.measure.machine import Gpu, GpuState
+from bot.measure.gpu import Gpu, GpuState
 from bot.verdict.disturbance import disturbances
 
 # After this many disturbed launches in a row it is the runner's nature, and repeating would waste the budget.

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 from bot.config import Run
 from bot.measure.environments import Environment
-from bot.measure.machine import Gpu
+from bot.measure.gpu import Gpu
 from bot.measure.workers import Worker, WorkerFailed
 from bot.results import Failure, Loaded
 from bot.schema import Side

@@ -5,13 +5,14 @@ from collections import defaultdict
 from contextlib import suppress
 from typing import Any, get_args
 
+from bot.measure.call_tree import Round, Times, call_tree
 from bot.measure.pace import Pace
 from bot.measure.pool import Pool
 from bot.measure.task import Task
 from bot.measure.turns import Workers, shuffled, untimed
 from bot.measure.workers import Worker, WorkerFailed
-from bot.profiles import MAX_FRAMES, MAX_NAME, MAX_NANOSECONDS, MAX_ROUNDS, Frame, Kind, Profile, Tree
-from bot.schema import MAX_SECONDS, Side
+from bot.profiles import MAX_NAME, MAX_ROUNDS, Kind, Profile
+from bot.schema import MAX_SECONDS
 
 # A process can be a little slow in one place all its life, so one launch would name that place.
 LAUNCHES = 2
@@ -21,13 +22,6 @@ MIN_ROUNDS = {"trace": 6, "operators": 3}
 # Tracing multiplies the cost of a microsecond step.
 MAX_STEPS_A_TURN = 100
 MAX_STACKS, MAX_DEPTH = 5000, 64
-# A frame with less than this part of the time is counted in its parent.
-NEGLIGIBLE = 0.0005
-
-Stack = tuple[str, ...]
-# Seconds a step for each stack.
-Times = dict[Stack, float]
-Round = dict[Side, Times]
 
 
 class _OutOfTime(Exception):
@@ -55,7 +49,7 @@ def profile_case(pool: Pool, task: Task, world_size: int, pace: Pace, deadline: 
                     _take_rounds(workers, do, steps, launches[-1], enough, deadline)
         finally:
             pool.close(pool.sides)
-    return Profile(ranks=world_size, calls=_tree(got["trace"]), operators=_tree(got["operators"]))
+    return Profile(ranks=world_size, calls=call_tree(got["trace"]), operators=call_tree(got["operators"]))
 
 
 def _left(deadline: float) -> float:
@@ -90,40 +84,3 @@ def _turn(worker: Worker, do: str, **arguments: Any) -> Times:
                 worker.fail("sent a profile that cannot be right")
             mean[tuple(f"{kind}:{name[:MAX_NAME]}" for kind, _, name in labels)] += seconds / len(replies)
     return mean
-
-
-def _tree(launches: list[list[Round]]) -> Tree:
-    launches = [rounds for rounds in launches if rounds]
-    total: Times = defaultdict(float)
-    for turn in (turn for rounds in launches for turns in rounds for turn in turns.values()):
-        for stack, seconds in turn.items():
-            total[stack] += seconds
-    inclusive: Times = defaultdict(float)
-    for stack, seconds in total.items():
-        for depth in range(1, len(stack) + 1):
-            inclusive[stack[:depth]] += seconds
-    # No frame has more time than its parent, so this order keeps parents, and puts them first.
-    largest = sorted(inclusive, key=lambda stack: (-inclusive[stack], len(stack)))[:MAX_FRAMES]
-    least = NEGLIGIBLE * sum(total.values())
-    index = {stack: i for i, stack in enumerate(stack for stack in largest if inclusive[stack] > least)}
-
-    def row(turn: Times) -> list[int]:
-        times = [0.0] * len(index)
-        for stack, seconds in turn.items():
-            while stack and stack not in index:
-                stack = stack[:-1]
-            if stack:
-                times[index[stack]] += seconds
-        return [min(round(seconds * 1e9), MAX_NANOSECONDS) for seconds in times]
-
-    frames = []
-    for stack in index:
-        kind, _, name = stack[-1].partition(":")
-        frames.append(Frame.model_validate({"kind": kind, "name": name, "parent": index.get(stack[:-1])}))
-    return Tree(
-        frames=frames,
-        launches=[
-            {"head": [row(r["head"]) for r in rounds], "base": [row(r["base"]) for r in rounds]}
-            for rounds in launches
-        ],
-    )

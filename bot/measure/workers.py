@@ -17,8 +17,8 @@ from pydantic import TypeAdapter, ValidationError
 from bot.config import Run
 from bot.measure.command import worker_command, worker_variables
 from bot.measure.environments import Environment
+from bot.measure.gpu import Gpu
 from bot.measure.gpu_memory import GpuLedger
-from bot.measure.machine import Gpu
 from bot.measure.processes import Family
 from bot.results import Failure, Loaded
 from bot.schema import Side

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from bot.config import Case, Config
 from bot.results import Results
+from bot.suite import suite_size
 from bot.verdict.against_base import pairs, tolerance_of
 from bot.verdict.comparison import MIN_LAUNCHES, pass_limit
-from bot.verdict.judge import suite_size
 from bot.verdict.power import launch_noise, launches_needed, smallest_slowdown
 
 

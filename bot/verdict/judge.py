@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from bot.config import Case, Config, builtin_suite
+from bot.config import Case, Config
 from bot.errors import InputError
 from bot.results import CaseResult, Results
 from bot.schema import SIDES, Side
+from bot.suite import suite_of, suite_size
 from bot.verdict.disturbance import blame
 from bot.verdict.losses import loss_note
 from bot.verdict.outcome import CaseOutcome, CaseVerdict, Outcome
@@ -19,7 +20,7 @@ def judge(
     """Every expected case is judged, found or not, and then any other that the results hold."""
     found = _by_name(sources)
     cases = {case.name: case for case in expected}
-    optional = {case.name for case in config.cases or builtin_suite("cpu") if case.optional}
+    optional = {case.name for case in suite_of(config, "cpu") if case.optional}
     size = suite_size(config, list(found))
     outcomes = []
     for name in dict.fromkeys([*cases, *found]):
@@ -33,12 +34,6 @@ def judge(
     used = {id(results): results for _, results in found.values()}
     blocks = config.gate.unsure == "fail"
     return Outcome(outcomes, list(used.values()) or sources, list(unreadable), blocks, config.named_file)
-
-
-def suite_size(config: Config, measured: list[str]) -> int:
-    """How many cases share the chance of a false alarm: the whole suite, even for one shard."""
-    suite = {case.name for case in config.suite("cpu")}
-    return len(suite.union(measured) if suite.intersection(measured) else measured)
 
 
 def _by_name(sources: list[Results]) -> dict[str, tuple[CaseResult, Results]]:
