@@ -32,12 +32,9 @@ def _quantity(value: object, units: dict[str, str], example: str) -> float:
     raise ValueError(f'{shown(value)} is not a number with a unit; write it like "{example}"')
 
 
-def seconds(value: object) -> float:
-    return _quantity(value, _SECONDS, '129ms", "0.5s" or "10min')
-
-
-def _duration(value: object) -> float:
-    if not 0 < (number := seconds(value)) <= MAX_SECONDS:
+def duration(value: object) -> float:
+    """In seconds."""
+    if not 0 < (number := _quantity(value, _SECONDS, '129ms", "0.5s" or "10min')) <= MAX_SECONDS:
         raise ValueError(f"{shown(value)} is out of range; write a time above 0, up to {MAX_SECONDS:.0f}s")
     return number
 
@@ -52,5 +49,5 @@ def _written_with(units: dict[str, str]) -> WithJsonSchema:
     return WithJsonSchema({"type": "string", "pattern": _pattern(units)})
 
 
-Duration = Annotated[float, BeforeValidator(_duration), _written_with(_SECONDS)]
+Duration = Annotated[float, BeforeValidator(duration), _written_with(_SECONDS)]
 Percent = Annotated[float, BeforeValidator(_fraction), _written_with(_FRACTIONS)]

@@ -111,8 +111,14 @@ def test_a_first_push_that_fails_once_is_made_again(record):
 
 @pytest.mark.parametrize(
     ("heads", "bases", "chained"),
-    [("123", "000", 0.1), ("123", "012", 0.331), ("123", "011", 0.21), ("999", "000", 0.331)],
-    ids=["a release", "the parent", "a recorded commit", "builds that misname their commits"],
+    [
+        ("123", "000", 0.1),
+        ("123", "012", 0.331),
+        ("123", "011", 0.21),
+        ("999", "000", 0.1),
+        ("999", "999", 0.331),
+    ],
+    ids=["a release", "the parent", "a recorded commit", "a head that misnames itself", "edits of one build"],
 )
 def test_without_base_commit_the_builds_say_what_base_was(record, heads, bases, chained):
     for number, commits in enumerate(zip(heads, bases, strict=True), 1):

@@ -32,8 +32,8 @@ def test_the_page_does_not_import_plotlys_object_model():
 
 def test_failures_come_first_with_their_change_and_cause():
     judged = mixed()
-    page = Page(render_html(judged, "0123456789abcdef", "gpu"))
-    assert "Speed stats: gpu at 0123456\n" in page.text
+    page = Page(render_html(judged, "gpu"))
+    assert "Speed stats: gpu\n" in page.text
     assert [row[:2] for row in page.rows[1:3]] == [["resnet50-b8", "❌ fail"], ["crashed", "❌ error"]]
     change = judged.cases[1].change
     assert page.charts["changes"][0]["cases"][0] == {
@@ -107,7 +107,7 @@ def test_each_results_file_has_its_own_clock_without_the_cases_that_were_run_aga
 
 
 def test_text_from_the_pull_request_makes_no_markup():
-    page = Page(render_html(hostile(), HOSTILE[1], HOSTILE[2]))
+    page = Page(render_html(hostile(), HOSTILE[2]))
     assert [row[0] for row in page.rows[1 : len(HOSTILE) + 1]] == HOSTILE
     assert [each["name"] for each in page.charts["changes"][0]["cases"]] == HOSTILE
     assert not page.tags & {"img", "b"}

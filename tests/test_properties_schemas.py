@@ -12,7 +12,7 @@ from bot.config import MAX_BYTES, Config
 from bot.errors import InputError
 from bot.reading import from_json, from_toml, validate
 from bot.results import Results, parse_results
-from bot.units import seconds
+from bot.units import duration
 from tests.files import case, case_table, results
 from tests.seeded import seeded
 
@@ -57,7 +57,7 @@ def test_a_time_is_the_same_in_every_unit(microseconds, gap):
         for unit, shift in units.items()
         for form in "fe"
     ]
-    assert set(map(seconds, spellings)) == {microseconds / 10**6}
+    assert set(map(duration, spellings)) == {microseconds / 10**6}
 
 
 @seeded

@@ -8,8 +8,10 @@ from cmarkgfm.cmark import Options
 
 from bot.config import Config, load_config
 from bot.render.comment import render_comment
+from bot.render.places import where
 from bot.results import load_results
 from bot.verdict.judge import judge
+from bot.verdict.outcome import Attribution, Place
 from tests.files import ROOT, case, case_table, config, results
 
 CLASSIC = (ROOT / "tests/data/classic-2022-04.txt").read_text()
@@ -206,3 +208,12 @@ def test_the_command_that_reproduces_a_failure_names_a_config_only_if_it_must(cl
     assert "YOUR_BUILD --case=step`" in cli("report", results(), "--config", usual.absolute()).out
     usual.rename("a b.toml")
     assert "YOUR_BUILD --config='a b.toml' --case=step`" in cli("report", results(), "--config=a b.toml").out
+
+
+@pytest.mark.parametrize(
+    ("added", "said"),
+    [((12.34e-3, -1.3e-6), ["+12.3ms", "+0.0ms"]), ((-4e-6, 25e-6), ["-0.004ms", "+0.025ms"])],
+)
+def test_phases_are_printed_to_the_places_of_the_largest(added, said):
+    phases = [Place("phase", str(each), 0.1, 0.1 + each, 0) for each in added]
+    assert [change for _, change in where(Attribution(phases, [], spread=False)).phases] == said

@@ -11,7 +11,7 @@ from bot import patterns
 from bot.errors import InputError
 from bot.fixes import describe
 from bot.schema import Model
-from bot.units import seconds
+from bot.units import duration
 
 
 def _lines(text: str) -> list[str]:
@@ -35,11 +35,13 @@ Number = Annotated[int, Field(gt=0)]
 class Inputs(Model):
     model_config = ConfigDict(alias_generator=lambda name: name.replace("_", "-"))
 
-    config: Path | None = None
-
     def options(self, *names: str) -> list[str]:
         """The inputs that are set, as options. With `=`, so that no value is taken for an option."""
         return [f"--{name}={value}" for name in names if (value := getattr(self, name)) is not None]
+
+
+class Configured(Inputs):
+    config: Path | None = None
 
 
 class OfSuite(Inputs):
@@ -52,7 +54,7 @@ class Resolve(OfSuite):
     head_artifact: str | None = None
 
 
-class Measure(OfSuite):
+class Measure(OfSuite, Configured):
     built: Literal["head", "merge"] = "merge"
     head: str | None = None
     head_artifact: str | None = None
@@ -62,7 +64,7 @@ class Measure(OfSuite):
     base_commit: Commit | None = None
     reference: str | None = None
     shard: Annotated[str, _passes(patterns.shard)] = "1/1"
-    budget: Annotated[str, _passes(seconds)] | None = None
+    budget: Annotated[str, _passes(duration)] | None = None
     container: bool = True
     image: str | None = None
     index_url: str | None = None
@@ -80,7 +82,7 @@ class Measure(OfSuite):
         return self
 
 
-class Publish(OfSuite):
+class Publish(OfSuite, Configured):
     pr: Number | None = None
     commit: Commit | None = None
     stage: Literal["running", "labels"] | None = None
@@ -90,21 +92,21 @@ class Publish(OfSuite):
         return ["publish", *self.options("config", "suite", "pr", "commit", "stage", "skip")]
 
 
-class CiFailed(Inputs):
+class CiFailed(Configured):
     job: str | None = None
 
     def command_line(self) -> list[str]:
         return ["ci-failed", *self.options("config", "job")]
 
 
-class DocsPreview(Inputs):
+class DocsPreview(Configured):
     url: str
 
     def command_line(self) -> list[str]:
         return ["docs-preview", *self.options("config"), "--", self.url]
 
 
-class History(OfSuite):
+class History(OfSuite, Configured):
     dashboard: Path | None = None
 
     def command_line(self) -> list[str]:

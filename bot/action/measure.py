@@ -51,7 +51,7 @@ def measure(inputs: Measure) -> int:
             results.unchanged = results.finished = _unchanged(sides)
             if "head" in sides.builds and not results.unchanged:
                 with _place(inputs, config, cases, host, sides) as place:
-                    _measure_in(place, _arguments(inputs, config, host), sides, untrusted)
+                    _measure_in(place, inputs, _arguments(inputs, config, host), sides, untrusted)
     except BotError as error:
         sides.lose("head", Failure(cause=f"was not measured. {error}"))
     finally:
@@ -103,8 +103,7 @@ def _arguments(inputs: Measure, config: Config, host: Host) -> list[str]:
         # Named, so that a container which fails to get the GPU cannot fall back to the CPU.
         f"--device={host.device}",
         *(f"--{name}={path.absolute()}" for name, path in paths.items() if path),
-        *inputs.options("shard", "budget"),
-        *(f"--env={line}" for line in inputs.env),
+        *inputs.options("shard"),
     ]
 
 
@@ -123,7 +122,9 @@ def _place(
     return container(inputs, readable, host.gpus_for(cases))
 
 
-def _measure_in(place: Container | Direct, arguments: list[str], sides: Sides, out: Path) -> None:
+def _measure_in(
+    place: Container | Direct, inputs: Measure, arguments: list[str], sides: Sides, out: Path
+) -> None:
     # `run` cannot install anything, so a side that failed to install is found here and left out.
     if place.prepare([*arguments, *sides.options()]).code:
         for side in [side for side in SIDES if side in sides.builds]:
@@ -131,7 +132,8 @@ def _measure_in(place: Container | Direct, arguments: list[str], sides: Sides, o
                 sides.lose(side, Failure(cause="could not be installed", output=ended.tail))
                 if side == "head":
                     return
-    ended = place.run([*arguments, *sides.options(), "--format=json"], out)
+    measuring = [*inputs.options("budget"), *(f"--env={line}" for line in inputs.env), "--format=json"]
+    ended = place.run([*arguments, *sides.options(), *measuring], out)
     if not os.path.lexists(out):
         sides.lose("head", Failure(cause=f"left no results file (exit code {ended.code})", output=ended.tail))
 

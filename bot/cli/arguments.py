@@ -26,15 +26,16 @@ def build_parser() -> argparse.ArgumentParser:
     run = command(
         "run", "measuring:run", "measure, write the results and print the report", patterns.BUILD_KINDS
     )
-    _add_measuring(run)
+    _add_installing(run)
     _add_other_sides(run)
-    _add_out(run, "speed-stats.json")
+    _add_measuring(run, "speed-stats.json")
     _add_format(run)
     run.add_argument("--list", action="store_true", help="only show the cases")
 
     prepare = command("prepare", "measuring:prepare", "only make the environments", patterns.BUILD_KINDS)
-    _add_measuring(prepare)
+    _add_installing(prepare)
     _add_other_sides(prepare)
+    prepare.set_defaults(budget=None, env=[])
 
     calibrate = command(
         "calibrate",
@@ -43,8 +44,8 @@ def build_parser() -> argparse.ArgumentParser:
         patterns.BUILD_KINDS,
     )
     calibrate.set_defaults(base=None, reference="none")
-    _add_measuring(calibrate)
-    _add_out(calibrate, "calibration.json")
+    _add_installing(calibrate)
+    _add_measuring(calibrate, "calibration.json")
 
     report = command("report", "reporting:report", "judge and print results, with no network or framework")
     report.add_argument("results", type=Path, nargs="+", metavar="RESULTS")
@@ -110,7 +111,7 @@ def _add_history(parser: argparse.ArgumentParser) -> None:
     add("--format", choices=["text", "json"], default="text", help="of the list; default: %(default)s")
 
 
-def _add_measuring(parser: argparse.ArgumentParser) -> None:
+def _add_installing(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--head", metavar="BUILD", help="the build under test; default: the newest OneFlow release")
     add("--device", choices=["auto", "cuda", "cpu"], help="default: auto, which is CUDA when there is a GPU")
@@ -121,16 +122,7 @@ def _add_measuring(parser: argparse.ArgumentParser) -> None:
         metavar="FOLDER",
         help="default: $SPEED_STATS_CACHE, else the user's cache folder",
     )
-    add("--budget", metavar="TIME", help="how long to go on measuring unsettled cases; default: 10min")
     add("--shard", type=_shard, default=(1, 1), metavar="I/N", help="only the I-th of N parts of the suite")
-    add(
-        "--env",
-        type=_variable,
-        action="append",
-        default=[],
-        metavar="NAME=VALUE",
-        help="for workers; repeatable",
-    )
     _add_case(parser)
 
 
@@ -142,10 +134,18 @@ def _add_other_sides(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _add_out(parser: argparse.ArgumentParser, default: str) -> None:
-    parser.add_argument(
-        "--out", type=Path, default=Path(default), metavar="FILE", help="default: %(default)s"
+def _add_measuring(parser: argparse.ArgumentParser, out: str) -> None:
+    add = parser.add_argument
+    add("--budget", metavar="TIME", help="how long to go on measuring unsettled cases; default: 10min")
+    add(
+        "--env",
+        type=_variable,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="for workers; repeatable",
     )
+    add("--out", type=Path, default=Path(out), metavar="FILE", help="for the results; default: %(default)s")
 
 
 def _add_case(parser: argparse.ArgumentParser) -> None:

@@ -21,7 +21,7 @@ from bot.render.listing import render_cases
 from bot.results import Results
 from bot.schema import Side
 from bot.suite import suite_of, suite_size
-from bot.units import seconds
+from bot.units import duration
 from bot.verdict.calibration import calibrate_cases
 from bot.verdict.judge import judge, judge_case
 
@@ -32,7 +32,7 @@ def _read_cases(arguments: Namespace) -> tuple[Config, Host, list[Case]]:
     config.run.env |= dict(arguments.env)
     if arguments.budget is not None:
         try:
-            config.run.budget = seconds(arguments.budget)
+            config.run.budget = duration(arguments.budget)
         except ValueError as error:
             raise InputError(f"--budget: {error}") from None
     host = find_host(arguments.device or config.run.device)

@@ -30,18 +30,18 @@ def condense(results: Results, commit: str, date: datetime) -> Entry:
             for case in results.cases
             if "head" not in results.missing | case.failures and (results.unchanged or case.samples("head"))
         ],
-        base_commit=results.base_commit or _base_by_its_own_word(results, commit),
+        base_commit=results.base_commit or _base_by_its_own_word(results),
         attempt=results.attempt,
         reference=f"{reference.framework} {reference.version}" if reference else None,
         driver=results.machine.driver,
     )
 
 
-def _base_by_its_own_word(results: Results, commit: str) -> str | None:
-    """`run` knows only what the builds say of themselves. That is believed if head has its commit right."""
+def _base_by_its_own_word(results: Results) -> str | None:
+    """`run` knows only what the builds say of themselves. Two that name one commit were edited since."""
     said = {side: loaded.commit or "" for side, loaded in results.sides.items()}
     head, base = said.get("head"), said.get("base", "")
-    return base if head and commit.startswith(head) and re.fullmatch(SHORT_SHA, base) else None
+    return base if base != head and re.fullmatch(SHORT_SHA, base) else None
 
 
 def _figures(case: CaseResult) -> Figures:

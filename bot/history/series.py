@@ -56,4 +56,4 @@ class Series:
     steps: list[Step]  # Oldest first.
     drift: Drift | None
     # False once the case has gone on with other parameters or on another machine, or is measured no more.
-    current: bool = True
+    current: bool

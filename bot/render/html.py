@@ -7,7 +7,7 @@ from bot.render.view import build_view
 from bot.verdict.outcome import Outcome
 
 
-def render_html(outcome: Outcome, commit: str | None = None, suite: str = "") -> str:
+def render_html(outcome: Outcome, suite: str = "") -> str:
     view = build_view(outcome)
     by_name = {case.name: case for case in outcome.cases}
     cases = [by_name[row.name] for row in view.rows]
@@ -18,7 +18,6 @@ def render_html(outcome: Outcome, commit: str | None = None, suite: str = "") ->
         bool(details or changes or machines),
         report=view,
         tone="fail" if outcome.blocks else outcome.verdict,
-        commit=commit and commit[:7],
         suite=suite,
         changes=changes,
         details=details,

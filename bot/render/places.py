@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from bot.verdict.figures import in_milliseconds
+from bot.verdict.figures import in_milliseconds, printed
 from bot.verdict.outcome import Attribution, Place
 
 
@@ -32,20 +32,25 @@ def where(attribution: Attribution) -> Where:
         if attribution.spread
         else "The profile shows no place that grew beyond its noise."
     )
-    phases = [(phase.name, _difference(phase)) for phase in attribution.phases]
+    phases = _changes(attribution.phases)
     places = [
         PlaceRow(Markup(place.kind), place.name, _time(place.base), _time(place.head), _share(place.share))
         for place in attribution.places
     ]
-    return Where(phases if len(phases) > 1 else [], places, None if places else Markup(remark))
+    return Where(phases, places, None if places else Markup(remark))
 
 
 def _time(seconds: float) -> Markup:
     return Markup(in_milliseconds(seconds))
 
 
-def _difference(place: Place) -> Markup:
-    return Markup("-" if place.head < place.base else "+") + _time(abs(place.head - place.base))
+def _changes(phases: list[Place]) -> list[tuple[str, Markup]]:
+    """All to the places that the largest needs. One phase alone would only repeat the total."""
+    if len(phases) < 2:
+        return []
+    added = {phase.name: (phase.head - phase.base) * 1000 for phase in phases}
+    places = -int(printed(max(map(abs, added.values())), 1).as_tuple().exponent)
+    return [(name, Markup(f"{change:+z.{places}f}ms")) for name, change in added.items()]
 
 
 def _share(share: float) -> Markup:

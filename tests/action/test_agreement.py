@@ -110,6 +110,7 @@ def test_the_config_in_oneflows_page_is_valid():
         ({"command": "run"}, "Set `command` to one of measure"),
         ({"command": "publish", "budget": "1min"}, "publish does not take budget"),
         ({"command": "resolve", "pr": "#7"}, "pr: "),
+        ({"suite": "results"}, "choose another"),
         ({"command": "docs-preview", "url": ""}, "url: Field required"),
         ({"head": ""}, "either head or head-artifact"),
         ({"base": "a", "base-artifact": "b"}, "not both"),

@@ -51,7 +51,7 @@ def series(case="step", commits=60, steps=(), creep=0, base=True, reference="tor
         "steps": [Step(index, sha(index), change, signal) for index, change in steps],
         "drift": Drift(start, sha(start), creep, 1.005**creep - 1, signal) if creep else None,
     }
-    return Series(**fields | more)
+    return Series(**fields | {"current": True} | more)
 
 
 def mixed():
