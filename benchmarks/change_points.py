@@ -6,14 +6,15 @@ A recording that has no reference lends its base as one, but only where there is
 """
 
 import argparse
-import json
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.error_rates import CASES, LAUNCHES, RECORDINGS, TOLERANCE
+from benchmarks.error_rates import CASES, LAUNCHES, TOLERANCE
+from benchmarks.recordings import RECORDINGS, read_launches
+from benchmarks.tables import print_table
 from bot.config import Config
 from bot.history.condense import condense
 from bot.history.entries import FORMAT, UNIT, Entry, Figures
@@ -36,7 +37,7 @@ class Simulator:
     def __init__(
         self, recording: Path, base: bool, launches_without_base: int = LAUNCHES_WITHOUT_BASE
     ) -> None:
-        lines = [json.loads(line) for line in recording.read_text().splitlines() if line.strip()]
+        lines = read_launches(recording)
         lines += [line | {"head": line["base"], "base": line["head"]} for line in lines]
         self._base, self._count = base, launches_without_base
         self._pool = summarise([(line["head"], line["base"]) for line in lines])
@@ -125,13 +126,15 @@ def main() -> None:
     parser.add_argument("--launches", type=int, default=LAUNCHES_WITHOUT_BASE, help="without a base")
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
-    print("| Noise | Base | 5% step placed | False step | False drift | Ten 2% in a row | Ten 2% in 80 |")
-    print("|---" * 7 + "|")
-    for path in arguments.recordings:
-        for base in (True, False):
-            found = rates(Simulator(path, base, arguments.launches), arguments.histories, arguments.seed)
-            figures = " | ".join(f"{share:.1%}" for share in vars(found).values())
-            print(f"| {path.stem} | {'yes' if base else 'no'} | {figures} |", flush=True)
+
+    def row(path: Path, base: bool) -> list[str]:
+        found = rates(Simulator(path, base, arguments.launches), arguments.histories, arguments.seed)
+        return [path.stem, "yes" if base else "no", *(f"{share:.1%}" for share in vars(found).values())]
+
+    print_table(
+        ["Noise", "Base", "5% step placed", "False step", "False drift", "Ten 2% in a row", "Ten 2% in 80"],
+        (row(path, base) for path in arguments.recordings for base in (True, False)),
+    )
 
 
 if __name__ == "__main__":

@@ -1,27 +1,37 @@
-"""The rule's error rates on recorded noise: `python -m benchmarks.error_rates [RECORDING...]`.
-
-A recording is a build against itself, one launch a line: {"head": [seconds...], "base": [seconds...]}.
-"""
+"""The rule's error rates on recorded noise: `python -m benchmarks.error_rates [RECORDING...]`."""
 
 import argparse
-import json
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.recordings import RECORDINGS, load
+from benchmarks.tables import print_table
 from bot.verdict.comparison import MIN_LAUNCHES, judge_runs
 from bot.verdict.launches import Pair, Summaries, both_ways, summarise
 from bot.verdict.power import first_verdicts, resample
 
-RECORDINGS = Path(__file__).parent / "noise"
 CASES = 13
 LAUNCHES = 20
 TOLERANCE = 0.03
 STALL_PERIOD = 10
+_TARGETS = {
+    "Noise": "**Target**",
+    "False alarms": "≤ 1%",
+    "At tolerance 0": "≤ 1%",
+    "Pass, stopping": "≥ 95%",
+    "Pass at 20": "≥ 95%",
+    "5% by 12": "≥ 90%",
+    "10% by 8": "≥ 95%",
+    "Stalls by 20": "≥ 80% (calm)",
+    "Stalls passed": "",
+    "Launches": "",
+}
 
 
 @dataclass(frozen=True)
@@ -61,15 +71,6 @@ class Unchanged:
     pass_stopping: float
     pass_at_end: float
     launches: float
-
-
-def load(path: Path) -> list[Pair]:
-    lines = [json.loads(line) for line in path.read_text().splitlines() if line.strip()]
-    launches: list[Pair] = [(line["head"], line["base"]) for line in lines]
-    sides = [side for launch in launches for side in launch]
-    if not sides or not all(side and all(0 < step < math.inf for step in side) for side in sides):
-        raise ValueError("every line needs head and base samples above zero")
-    return launches
 
 
 def unchanged(noise: Noise, pulls: int, tolerance: float = TOLERANCE, count: int = LAUNCHES) -> Unchanged:
@@ -126,7 +127,7 @@ def variants(name: str, launches: list[Pair]) -> Iterator[tuple[str, Noise]]:
             yield f"{name}, {size} samples", Noise(cuts)
 
 
-def row(name: str, noise: Noise, pulls: int) -> str:
+def row(name: str, noise: Noise, pulls: int) -> list[str]:
     same = unchanged(noise, pulls)
     stalls_failed, stalls_passed = outcomes(noise, pulls, LAUNCHES, stalls=True)
     rates = [
@@ -138,8 +139,7 @@ def row(name: str, noise: Noise, pulls: int) -> str:
         stalls_passed,
     ]
     alarms = [same.false_alarms, unchanged(noise, pulls, tolerance=0).false_alarms]
-    cells = [name, *(f"{a:.2%}" for a in alarms), *(f"{rate:.1%}" for rate in rates), f"{same.launches:.1f}"]
-    return f"| {' | '.join(cells)} |"
+    return [name, *(f"{a:.2%}" for a in alarms), *(f"{rate:.1%}" for rate in rates), f"{same.launches:.1f}"]
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -170,14 +170,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
             noises.append((f"normal, {percent}% a launch", Noise(normal)))
         noises.append(("two speeds, 10% apart", Noise(two_speeds(0.1))))
 
-    print(
-        "| Noise | False alarms | At tolerance 0 | Pass, stopping | Pass at 20 "
-        "| 5% by 12 | 10% by 8 | Stalls by 20 | Stalls passed | Launches |"
-    )
-    print("|---" * 10 + "|")
-    print("| **Target** | ≤ 1% | ≤ 1% | ≥ 95% | ≥ 95% | ≥ 90% | ≥ 95% | ≥ 80% (calm) | | |")
-    for name, noise in noises:
-        print(row(name, noise, options.pulls), flush=True)
+    rows = (row(name, noise, options.pulls) for name, noise in noises)
+    print_table(list(_TARGETS), chain([list(_TARGETS.values())], rows))
 
 
 if __name__ == "__main__":

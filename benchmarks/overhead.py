@@ -6,13 +6,9 @@ An empty step goes through the worker's own timing loop in each framework's envi
 import subprocess
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
 import bot
-from bot.config import Run
-from bot.measure.builds import parse_build
+from benchmarks.releases import environment
 from bot.measure.command import worker_variables
-from bot.measure.environments import Environments
 from bot.measure.machine import Host
 from bot.measure.pins import default_head, default_reference
 
@@ -26,9 +22,8 @@ print(f"{sys.argv[1]}: {statistics.mean(seconds) * 1e6:.2f} microseconds a step"
 
 
 def main() -> None:
-    environments = Environments(user_cache_path("speed-stats"), Run())
     for build in default_head(Host()), default_reference(Host()):
-        with environments.open("head", parse_build(build)) as side:
+        with environment(build) as side:
             command = [str(side.python), "-B", "-c", _EMPTY_STEPS, side.framework]
             subprocess.run(
                 command, env=worker_variables(side, [], {}), cwd=Path(bot.__file__).parents[1], check=True

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.error_rates import RECORDINGS, load
+from benchmarks.recordings import RECORDINGS, load
 from bot.config import Config, load_config
 from bot.results import load_results
 from bot.suite import suite_size

@@ -10,7 +10,8 @@ import numpy as np
 import pytest
 
 from benchmarks import error_rates
-from benchmarks.error_rates import RECORDINGS, Noise, load, outcomes, unchanged
+from benchmarks.error_rates import Noise, outcomes, unchanged
+from benchmarks.recordings import RECORDINGS, load
 from bot.verdict.comparison import MIN_LAUNCHES, compare, compare_memory, judge_runs, pass_limit
 from bot.verdict.launches import both_ways, summarise
 
@@ -238,7 +239,7 @@ def test_the_rule_does_not_import_scipy_stats():
 
 def test_the_table_has_a_row_for_each_recording(capsys):
     error_rates.main([str(RECORDINGS / "calm.jsonl"), "--pulls", "20"])
-    header, *_, row = capsys.readouterr().out.splitlines()
+    header, *_, row = capsys.readouterr().out.strip().splitlines()
     assert row.startswith("| calm |")
     assert row.count("|") == header.count("|")
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from benchmarks.change_points import START, Simulator, rates, sha
-from benchmarks.error_rates import RECORDINGS
+from benchmarks.recordings import RECORDINGS
 from bot.config import Config
 from bot.history.entries import Figures
 from bot.history.follow import follow

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from benchmarks.error_rates import RECORDINGS, load
+from benchmarks.recordings import RECORDINGS, load
 from bot.verdict.comparison import MIN_LAUNCHES, compare
 from bot.verdict.launches import both_ways
 from bot.verdict.power import launch_noise, launches_needed, smallest_slowdown

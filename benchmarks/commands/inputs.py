@@ -1,6 +1,5 @@
 """Seeded configs, results and histories, made of recorded noise."""
 
-import json
 import random
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from benchmarks.change_points import Simulator
-from benchmarks.error_rates import CASES, LAUNCHES, RECORDINGS
+from benchmarks.error_rates import CASES, LAUNCHES
+from benchmarks.recordings import RECORDINGS, read_launches
 from bot.history.entries import Entry
 from bot.history.store import add
 from bot.results import Results
@@ -22,7 +22,7 @@ STEP, COMMITS_A_STEP = 0.05, 250
 def write_suite(folder: Path, cases: int, seed: int, base: bool = True) -> list[str | Path]:
     """The arguments that name results of 20 launches a case and their config. A tenth of cases is slower."""
     draw = random.Random(seed)
-    recording = [json.loads(line) for line in NOISE.read_text().splitlines()]
+    recording = read_launches(NOISE)
     sides = {"head": "oneflow", "base": "oneflow", "reference": "torch"}
     if not base:
         del sides["base"]

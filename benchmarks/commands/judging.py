@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from benchmarks.commands.inputs import write_history, write_suite
-from benchmarks.commands.timing import SPEED_STATS, VERDICTS, Bench, Cost, print_table, python, typical
+from benchmarks.commands.timing import SPEED_STATS, VERDICTS, Bench, Cost, python, typical
+from benchmarks.tables import print_table
 from tests.hub import Hub, events
 
 _READING = "from pydantic import BaseModel, Field"

@@ -11,7 +11,8 @@ from pathlib import Path
 
 from uv import find_uv_bin
 
-from benchmarks.commands.timing import HERE, SPEED_STATS, Bench, Command, Cost, print_table, typical
+from benchmarks.commands.timing import HERE, SPEED_STATS, Bench, Command, Cost, typical
+from benchmarks.tables import print_table
 from bot.config import Run
 from bot.measure.builds import parse_build
 from bot.measure.command import worker_variables

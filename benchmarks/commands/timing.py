@@ -1,9 +1,9 @@
-"""Times whole processes, and prints tables of them."""
+"""Times whole processes."""
 
 import os
 import subprocess
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -66,10 +66,3 @@ class Bench:
 
 def python(code: str) -> Command:
     return [sys.executable, "-c", code]
-
-
-def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    print("| " + " | ".join(headings) + " |\n" + "|---" * len(headings) + "|")
-    for row in rows:
-        print("| " + " | ".join(map(str, row)) + " |", flush=True)
-    print()

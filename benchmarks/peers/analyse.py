@@ -9,12 +9,13 @@ import numpy as np
 from benchmarks.peers import defaults, ours, tuned
 from benchmarks.peers.scores import FALSE_ALARMS, Score
 from benchmarks.peers.turns import DEFAULT_VALUES, Turn
+from benchmarks.tables import table
 from bot.errors import InputError
 from bot.verdict.launches import Floats, summarise
 
 OURS, INCUMBENT = "speed-stats", "The incumbent, best threshold"
 CROSSED = "tuned on the other half"
-_NOTES = """
+_NOTES = """\
 Each tool had {wall:g} s for a decision. Intervals are 90%, from resampling whole turns with the tuned
 settings held fixed. A ratio above 1 is in our favour.
 
@@ -35,24 +36,25 @@ def analyse(turns: list[Turn], seed: int = 0, draws: int = 4000, resamples: int 
     random = np.random.default_rng(seed)
     scores = {method.name: method.score(method.turns, random, draws) for method in methods}
     spread = {method.name: _bootstrap(method, random, draws // 10, resamples) for method in methods}
-    lines = [
-        "| Method | Caught 9 times in 10 | Interval | False alarms | Wall time | Recorded |",
-        "|---|---|---|---|---|---|",
-    ]
+    rows = []
     for name, score in scores.items():
         over = " (too many)" if score.false_alarms > FALSE_ALARMS else ""
         cells = [name + " \\*" * score.fitted, f"{score.caught:.1%}", _interval(spread[name], ".1%")]
         cells += [f"{score.false_alarms:.2%}{over}", f"{score.seconds:.0f} s", score.units]
-        lines.append(f"| {' | '.join(cells)} |")
+        rows.append(cells)
+    lines = [
+        *table(["Method", "Caught 9 times in 10", "Interval", "False alarms", "Wall time", "Recorded"], rows)
+    ]
 
     peers = [
         n for n in scores if n.startswith(tuple(DEFAULT_VALUES)) and scores[n].false_alarms <= FALSE_ALARMS
     ]
-    lines += ["", "| Against | Their slowdown / ours | Interval |", "|---|---|---|"]
+    rows = []
     peers.sort(key=lambda name: scores[name].caught)
     for name in dict.fromkeys([INCUMBENT, peers[0], next(n for n in peers if n.endswith(CROSSED))]):
         ratio = scores[name].caught / scores[OURS].caught
-        lines.append(f"| {name} | {ratio:.2f} | {_interval(spread[name] / spread[OURS], '.2f')} |")
+        rows.append([name, f"{ratio:.2f}", _interval(spread[name] / spread[OURS], ".2f")])
+    lines += table(["Against", "Their slowdown / ours", "Interval"], rows)
 
     bias = summarise(ours.launches(methods[0].turns)).typical
     error = bias.std(ddof=1) / np.sqrt(len(bias))

@@ -2,11 +2,13 @@
 
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.peers.scratch import ONEFLOW, environment
 from benchmarks.peers.tools import speed_stats
 from benchmarks.planting import with_startup_code
+from benchmarks.releases import ONEFLOW, environment
+from benchmarks.tables import print_table
 from bot.verdict.comparison import compare
 
 # OneFlow is asynchronous, so a step lasts from its forward pass to the end of the next Sync.
@@ -42,17 +44,21 @@ if sys.argv[0].endswith("start.py"):
 
 
 def confirm(slowdowns: list[float], wall: float, repeats: int) -> None:
-    print("| Planted | Verdict | Estimate | Interval | Launches | Wall time |\n|---|---|---|---|---|---|")
+    headings = ["Planted", "Verdict", "Estimate", "Interval", "Launches", "Wall time"]
+    print_table(headings, _trials(slowdowns * repeats, wall))
+
+
+def _trials(slowdowns: list[float], wall: float) -> Iterator[list[object]]:
     with environment(ONEFLOW) as oneflow, tempfile.TemporaryDirectory() as folder:
         base = _planted(oneflow.python, 0, folder)
-        for slowdown in slowdowns * repeats:
+        for slowdown in slowdowns:
             start = time.monotonic()
             series = speed_stats(_planted(oneflow.python, slowdown, folder), base, wall)
             seconds = time.monotonic() - start
             said = compare(list(zip(series[::2], series[1::2], strict=True)), 0, cases=1)
             interval = "none" if said.low is None else f"{said.low:+.1%} to {said.high:+.1%}"
             cells = [f"{slowdown:.1%}", said.verdict, f"{said.estimate:+.1%}", interval, len(series) // 2]
-            print(f"| {' | '.join(map(str, cells))} | {seconds:.0f} s |", flush=True)
+            yield [*cells, f"{seconds:.0f} s"]
 
 
 def _planted(python: Path, slowdown: float, parent: str) -> Path:

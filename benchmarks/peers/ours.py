@@ -8,6 +8,7 @@ from benchmarks.peers.scores import FALSE_ALARMS, Score, in_hindsight, rates, ti
 from benchmarks.peers.turns import Turn, windows
 from bot.verdict.comparison import MIN_LAUNCHES, Flags, judge_runs
 from bot.verdict.launches import Pair, Summaries, both_ways, summarise
+from bot.verdict.power import first_verdicts
 
 
 def launches(turns: list[Turn]) -> list[Pair]:
@@ -15,13 +16,8 @@ def launches(turns: list[Turn]) -> list[Pair]:
 
 
 def fails(runs: Summaries) -> Flags:
-    """Whether each run's first settled verdict is a failure. `judge_runs` is `compare` for many runs."""
-    failed = settled = np.zeros(len(runs.typical), bool)
-    for count in range(MIN_LAUNCHES, runs.count + 1):
-        change, _ = judge_runs(runs[:, :count], 0, cases=1)
-        failed = failed | (change.fails & ~settled)
-        settled = settled | change.fails | change.passes
-    return failed
+    """Whether each run's first settled verdict is a failure."""
+    return first_verdicts(runs, 0, cases=1)[0] > 0
 
 
 def own_rule(turns: list[Turn], random: np.random.Generator, draws: int) -> Score:

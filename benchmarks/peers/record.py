@@ -7,8 +7,9 @@ from collections import Counter
 from pathlib import Path
 
 from benchmarks.peers import tools
-from benchmarks.peers.scratch import ONEFLOW, Scratch, scratch
+from benchmarks.peers.scratch import Scratch, scratch
 from benchmarks.peers.turns import DEFAULT_VALUES, MANY_VALUES, Series, Turn, append, load, process_seconds
+from benchmarks.releases import ONEFLOW
 from bot.errors import BotError, InputError
 
 TOOLS = ("ours", "incumbent", "asv", "pyperf")

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from bot.verdict.launches import Floats
+from bot.verdict.power import POWER
 
-POWER = 0.9
 FALSE_ALARMS = 0.01
 _MAX_LOG_SLOWDOWN = 2.0
 

@@ -2,21 +2,18 @@
 
 import tempfile
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.peers.processes import ROOT
-from bot.config import Run
+from benchmarks.releases import ONEFLOW, environment
 from bot.errors import InstallError
-from bot.measure.builds import parse_build
 from bot.measure.cache import cache_root
 from bot.measure.command import worker_variables
-from bot.measure.environments import Environment, Environments
 from bot.measure.installer import Installer
 
-ONEFLOW = "oneflow==0.9.0"
-# Shares its Python and its CUDA libraries with that OneFlow, so one process can load both.
+# Shares its Python and its CUDA libraries with ONEFLOW, so one process can load both.
 TORCH = "torch==1.13.1"
 PEERS = ["asv==0.6.6", "asv-runner==0.3.2", "pyperf==2.10.0"]
 
@@ -26,10 +23,6 @@ class Scratch:
     folder: Path
     python: Path
     variables: dict[str, str]
-
-
-def environment(release: str) -> AbstractContextManager[Environment]:
-    return Environments(cache_root(), Run()).open("head", parse_build(release))
 
 
 @contextmanager

@@ -6,9 +6,10 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.peers.scratch import ONEFLOW, environment
 from benchmarks.places.plants import PLANTS
 from benchmarks.places.trials import Bench, Trial
+from benchmarks.releases import ONEFLOW, environment
+from benchmarks.tables import print_table
 from bot.measure.images import image_folder
 from bot.verdict.attribution import attribute
 
@@ -28,19 +29,22 @@ def main() -> None:
     options = parser.parse_args()
     recorded = options.replay and map(Trial.model_validate_json, options.replay.read_text().splitlines())
 
-    print("| Planted | Real size | Named first | Share | Right | Seconds |\n|---|---|---|---|---|---|")
     planted: list[bool] = []
     identical: list[bool] = []
-    for trial in recorded or _trials(options):
+
+    def row(trial: Trial) -> list[str]:
         said = attribute(trial.profile)
         first = said.places[0] if said.places else None
         named = first.name if first else "spread evenly" if said.spread else "nothing"
         right = bool(trial.profile.calls.frames) and named == (trial.place or "nothing")
         (planted if trial.place else identical).append(right)
-        size, share = "" if trial.size is None else f"{trial.size:+.1%}", first and f"{first.share:.0%}"
-        cells = [trial.title, size, f"`{named}`" if first else named, share or "", "yes" if right else "no"]
-        print(f"| {' | '.join(cells)} | {trial.seconds:.0f} |", flush=True)
-    print(f"\nThe right place came first in {sum(planted)} of {len(planted)} trials.")
+        size = "" if trial.size is None else f"{trial.size:+.1%}"
+        place = [f"`{named}`", f"{first.share:.0%}"] if first else [named, ""]
+        return [trial.title, size, *place, "yes" if right else "no", f"{trial.seconds:.0f}"]
+
+    headings = ["Planted", "Real size", "Named first", "Share", "Right", "Seconds"]
+    print_table(headings, map(row, recorded or _trials(options)))
+    print(f"The right place came first in {sum(planted)} of {len(planted)} trials.")
     print(f"Identical builds named nothing in {sum(identical)} of {len(identical)}.")
 
 

@@ -150,7 +150,7 @@ def test_a_head_that_cannot_be_measured_leaves_results_that_say_why(measure, mon
     "plant", [os.mkfifo, os.mkdir, lambda out: out.symlink_to("/dev/zero"), lambda out: out.write_text("{")]
 )
 def test_whatever_stands_where_the_results_should_is_not_uploaded(measure, monkeypatch, plant):
-    monkeypatch.setattr("bot.action.measure._measure_in", lambda _place, _arguments, _sides, out: plant(out))
+    monkeypatch.setattr("bot.action.measure._measure_in", lambda *given: plant(given[-1]))
     step = measure(head=wheel(), container="false")
     assert (step.code, step.outputs["verdict"]) == (2, "fail")
     assert "cannot be read" in load_results(Path(step.outputs["results"])).missing["head"].cause
@@ -230,7 +230,7 @@ def test_the_hosts_gpu_is_locked_while_measuring_but_not_while_installing(measur
 
 @pytest.fixture
 def timed(measure, monkeypatch):
-    def leave(_place, _arguments, _sides, out):
+    def leave(_place, _inputs, _arguments, _sides, out):
         results(case("two"), file=out)
 
     monkeypatch.setattr("bot.action.measure._measure_in", leave)
@@ -263,7 +263,7 @@ def test_the_container_gets_the_gpus_that_the_runner_sees(measure, created, monk
 
 
 def test_the_builds_code_cannot_claim_to_be_unchanged_or_on_another_machine(measure, monkeypatch):
-    def forge(_place, _arguments, _sides, out):
+    def forge(_place, _inputs, _arguments, _sides, out):
         results(case("one", []), case("two", []), file=out, unchanged=True)
 
     monkeypatch.setattr("bot.action.measure._measure_in", forge)
