@@ -6,7 +6,7 @@ branding:
 
 inputs:
   command:
-    description: measure, resolve, publish, ci-failed, docs-preview or history
+    description: measure, resolve, publish, ci-failed, docs-preview, history or check-config
     required: true
   token:
     description: The token for GitHub's API

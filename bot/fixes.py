@@ -20,6 +20,8 @@ _BY_TYPE = {
     "string_unicode": "it holds half of a Unicode character; retype it",
     "bool_type": "{value} is not true or false; write one of the two, without quotes",
     "int_type": "{value} is not a whole number; write one, without quotes or a point",
+    "int_parsing": "{value} is not a whole number; write only its digits",
+    "bool_parsing": "{value} is not true or false; write one of the two",
     "float_type": "{value} is not a usable number; write one like 1.05, without quotes or a unit",
     "finite_number": "{value} is not a finite number; write one, or remove it",
     "greater_than": "{value} is too small; write a number above {gt:.15g}",

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from tests.files import config
 from tests.hub import events
 
 
@@ -92,3 +93,16 @@ def test_an_immediate_notice_is_completed_when_the_run_ends(hub, pr, job, comple
     job("pull_request", events.pull_request(pr), "ci-failed", "--job", "a", GITHUB_RUN_ID=run.id)
     completed(run)
     assert notices(pr) == ["CI failed when running job: [a], [b]. PR label automerge has been removed"]
+
+
+@pytest.mark.parametrize(
+    ("failed", "labels", "stays"),
+    [(["speed-test"], [], True), (["speed-test"], ["enforce"], False), (["speed-test", "unit"], [], False)],
+)
+def test_the_measuring_job_alone_costs_the_label_only_where_the_gate_is_enforced(
+    hub, pr, completed, failed, labels, stays
+):
+    config('[gate]\nenforce_label = "enforce"')
+    pr.labels += labels
+    completed(hub.add_run(pr, conclusion="failure", jobs=[(name, "failure") for name in failed]))
+    assert ("automerge" in pr.labels) == stays

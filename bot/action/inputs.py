@@ -113,7 +113,12 @@ class History(OfSuite, Configured):
         return ["history", "--remote", "--record", *self.options("config", "suite", "dashboard")]
 
 
-AnyInputs = Measure | Resolve | Publish | CiFailed | DocsPreview | History
+class CheckConfig(Configured):
+    def command_line(self) -> list[str]:
+        return ["run", "--list", "--device=cpu", *self.options("config")]
+
+
+AnyInputs = Measure | Resolve | Publish | CiFailed | DocsPreview | History | CheckConfig
 COMMANDS: dict[str, type[AnyInputs]] = {
     "measure": Measure,
     "resolve": Resolve,
@@ -121,6 +126,7 @@ COMMANDS: dict[str, type[AnyInputs]] = {
     "ci-failed": CiFailed,
     "docs-preview": DocsPreview,
     "history": History,
+    "check-config": CheckConfig,
 }
 # Every command takes these, and action.yml itself uses them.
 SHARED = ("command", "token", "index-url")

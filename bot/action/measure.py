@@ -53,7 +53,7 @@ def measure(inputs: Measure) -> int:
                 with _place(inputs, config, cases, host, sides) as place:
                     _measure_in(place, inputs, _arguments(inputs, config, host), sides, untrusted)
     except BotError as error:
-        sides.lose("head", Failure(cause=f"was not measured. {error}"))
+        sides.lose("head", Failure(cause=f"not measured. {error}"))
     finally:
         with uninterrupted():
             # The pull request's code has no say in what the host knows.
@@ -65,7 +65,7 @@ def measure(inputs: Measure) -> int:
             results.save(out)
 
     for side, failure in results.missing.items():
-        annotate("error" if side == "head" else "warning", f"{side} {failure.cause}")
+        annotate("error" if side == "head" else "warning", f"{side}: {failure.cause}")
     outcome = judge([results], cases, config)
     write_report(outcome, config)
     _write_page(outcome, inputs.suite or "", folder / "speed-stats.html", page_name(artifact))

@@ -46,7 +46,8 @@ def fetch_sides(inputs: Measure, folder: Path, sides: Sides) -> None:
         sides.base_commit = inputs.base_commit or commits.commits_of_event(client, inputs.built)[1]
         if sides.base_commit is None:
             raise InputError(
-                "Nothing tells which commit it is. Push to the pull request, or set base-commit."
+                "Nothing tells which commit it is. A first push has none before it. A rerun needs the "
+                "results of the run that built head, so re-run the measuring job of that run instead."
             )
         wheels.unpack(
             client, wheels.of_push(client, sides.base_commit, str(inputs.base_artifact)), folder / "base"
@@ -57,7 +58,7 @@ def fetch_sides(inputs: Measure, folder: Path, sides: Sides) -> None:
         try:
             sides.builds[side] = _located(fetch())
         except BotError as error:
-            sides.lose(side, Failure(cause=f"is missing. {error}"))
+            sides.lose(side, Failure(cause=f"missing. {error}"))
 
     add("head", head)
     if inputs.base or inputs.base_artifact:

@@ -39,7 +39,7 @@ class Check:
         ) or self._fails_another_pull():
             return
         # A completed check cannot be opened again, so a re-run gets a new one.
-        output = {"title": "Measuring", "summary": "No verdict yet."}
+        output = {"title": "No verdict yet", "summary": "The run is waiting, building or measuring."}
         self._write(None if self.conclusion else self._latest, ours, status="in_progress", output=output)
 
     def finish(self, attempt: Attempt, conclusion: str, title: str, summary: str) -> None:

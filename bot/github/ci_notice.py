@@ -9,8 +9,8 @@ from bot.github.client import Client
 from bot.github.comments import Thread
 from bot.github.events import Subject
 from bot.github.hidden import hide, reveal
-from bot.github.labels import remove_label, switch_off_auto_merge
-from bot.github.runs import jobs_of, linked, rerun_since, superseded, to_blame
+from bot.github.labels import enforced, remove_label, switch_off_auto_merge
+from bot.github.runs import jobs_of, linked, measures, rerun_since, superseded, to_blame
 from bot.render import notices
 from bot.render.markdown import name
 from bot.schema import Model
@@ -42,6 +42,7 @@ def report_ci(client: Client, config: Config, subject: Subject, job: str | None)
     """A job that calls this has failed. A relayed run may have ended in any way."""
     run = subject.relayed
     jobs: str | None = name(job or "")
+    only_measuring = False
     if run and not job:
         if run["conclusion"] not in ("success", *_FAILED) or rerun_since(client, subject.attempt):
             return
@@ -49,9 +50,12 @@ def report_ci(client: Client, config: Config, subject: Subject, job: str | None)
             return
         jobs = None
         if run["conclusion"] != "success":
-            jobs = linked(to_blame(jobs_of(client, subject.attempt)))
+            blamed = to_blame(jobs_of(client, subject.attempt))
+            jobs = linked(blamed)
+            only_measuring = bool(blamed) and all(measures(each, config.gate) for each in blamed)
     for pull in subject.pulls:
-        _update(client, config, subject, pull, jobs)
+        if not only_measuring or enforced(pull, config.gate):
+            _update(client, config, subject, pull, jobs)
 
 
 def _update(client: Client, config: Config, subject: Subject, pull: PullRequest, jobs: str | None) -> None:

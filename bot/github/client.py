@@ -116,7 +116,8 @@ def _explain(error: Exception, what: str, permission: str, passing: bool) -> Api
     if "not accessible by" in str(error.data) or "FORBIDDEN" in str(error.data):
         return MissingPermission(what, permission)
     message = error.data.get("message") if isinstance(error.data, dict) else None
-    fix = "Re-run the job later." if passing else f"Check that the token is valid and has `{permission}`."
+    check = "it exists, and that the token" if error.status == 404 else "the token is valid and"
+    fix = "Re-run the job later." if passing else f"Check that {check} has `{permission}`."
     return ApiError(
         f"Could not {what}: GitHub answered {error.status}, {message or 'with no reason'}. {fix}",
         error.status,

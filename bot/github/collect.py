@@ -1,18 +1,19 @@
 """Gathers a run's results and rules on them, or says why there is nothing to rule on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from github.WorkflowJob import WorkflowJob
 
 from bot.config import Config
-from bot.errors import BotError, InputError
+from bot.errors import InputError
 from bot.github import runner
 from bot.github.artifacts import read_results
 from bot.github.client import ApiError, Client
 from bot.github.drift import read_drift
 from bot.github.events import Subject
-from bot.github.runs import jobs_of, linked, superseded, to_blame
+from bot.github.report import Gap, Report
+from bot.github.runs import jobs_of, linked, measures, superseded, to_blame
 from bot.github.step_report import write_report
 from bot.render import notices
 from bot.render.comment import render_comment
@@ -22,15 +23,7 @@ from bot.results import Results, load_results
 from bot.suite import suite_of
 from bot.verdict.gate import Ruling
 from bot.verdict.judge import judge
-
-
-@dataclass(frozen=True)
-class Report:
-    ruling: Ruling
-    text: str
-    skipped: bool = False
-    # Something for the maintainer to mend, raised once the report is published.
-    error: BotError | None = None
+from bot.verdict.outcome import Outcome
 
 
 @dataclass(frozen=True)
@@ -51,7 +44,7 @@ class Collector:
         except ApiError as error:
             report = self._not_measured(f"the results could not be fetched: {code(str(error))}")
             report.ruling.final = False
-            return Report(report.ruling, report.text, error=error)
+            return replace(report, error=error)
 
     def _from_files(self) -> Report:
         sources, problems = [], []
@@ -68,18 +61,18 @@ class Collector:
         # An earlier attempt's results do not stand in for a measuring job that has since died.
         earlier = sources and all(results.attempt < attempt.number for results in sources)
         jobs = jobs_of(self.client, attempt) if earlier or not (sources or problems) else []
-        died = not problems and any(map(self._measures, to_blame(jobs)))
+        died = not problems and any(measures(job, self.config.gate) for job in to_blame(jobs))
         report = (
             self._rule(sources, problems, pages)
             if (sources or problems) and not died
             else self._explain_absence(jobs)
         )
+        if earlier and not died and not problems:
+            report = replace(report, gap="old results")
+        elif self.subject.dispatched and (died or not sources):
+            report = replace(report, gap="broke off")
         broken = report.ruling.blocks and not report.ruling.waivable
         return None if broken and superseded(self.client, self.subject.attempt) else report
-
-    def _measures(self, job: WorkflowJob) -> bool:
-        # A reusable workflow's jobs are named "caller / job".
-        return any(part.startswith(self.config.gate.job) for part in job.name.split(" / "))
 
     def _explain_absence(self, jobs: list[WorkflowJob]) -> Report:
         if blamed := to_blame(jobs):
@@ -87,8 +80,16 @@ class Collector:
             report = self._not_measured(f"{linked(blamed)} {what}")
             report.ruling.failed_jobs = str(linked(blamed))
             return report
-        for job in jobs:
-            if self._measures(job) and job.conclusion == "skipped":
+        measuring = [job for job in jobs if measures(job, self.config.gate)]
+        for job in measuring:
+            if job.status != "completed":
+                report = self._not_measured(
+                    f"the job {name(job.name)} has not ended. Add it to this job's needs"
+                )
+                report.ruling.final = False
+                return report
+        for job in measuring:
+            if job.conclusion == "skipped":
                 return self._not_measured(f"the workflow skipped the job {name(job.name)}", skipped=True)
         return self._not_measured("the run uploaded no results" if jobs else "the workflow started no job")
 
@@ -116,14 +117,23 @@ class Collector:
         except InputError as error:
             # A broken template must not keep the verdict from the pull request.
             text, broken = render_comment(outcome, None, self.subject.commit, self.suite), error
-        return Report(ruling, "\n\n".join(filter(None, [text, *self._closing_lines(pages)])), error=broken)
+        text = "\n\n".join(filter(None, [text, *self._closing_lines(ruling, pages)]))
+        return Report(ruling, text, self._gap(outcome), broken)
 
-    def _closing_lines(self, pages: dict[str, int]) -> list[str]:
+    def _gap(self, outcome: Outcome) -> Gap | None:
+        """A dispatched run is a second opinion. It gives none if it ends early with nothing against head."""
+        missing = {side for results in outcome.sources for side in results.missing}
+        found = any(case.verdict == "fail" or "head" in case.result.failures for case in outcome.cases)
+        if self.subject.dispatched and not found and ("head" in missing or not outcome.whole):
+            return "broke off"
+        return "no base" if "base" in missing else None
+
+    def _closing_lines(self, ruling: Ruling, pages: dict[str, int]) -> list[str]:
         run = self.subject.attempt.url
         links = {shard: f"{run}/artifacts/{number}" for shard, number in pages.items() if run}
         # A merge queue gets no comment.
         drifted = [] if self.subject.queued else read_drift(self.client, self.suite)
-        return [notices.drift(drifted), notices.pages(links)]
+        return [notices.how_to_accept(ruling, self.config.gate), notices.drift(drifted), notices.pages(links)]
 
     def _not_measured(self, why: str, skipped: bool = False) -> Report:
         ruling = Ruling(
@@ -135,4 +145,4 @@ class Collector:
         text = notices.not_measured(self.suite, self.subject.commit, why, skipped)
         runner.add_summary(text)
         runner.annotate("notice" if skipped else "error", f"not measured: {why}")
-        return Report(ruling, text, skipped)
+        return Report(ruling, text, "skipped" if skipped else None)

@@ -41,6 +41,8 @@ class Subject:
     queued: bool = False
     # The payload's run, when this job reacts to another workflow's run.
     relayed: dict[str, Any] | None = None
+    # Whether a maintainer asked for this run.
+    dispatched: bool = False
 
     @property
     def pulls(self) -> list[PullRequest]:
@@ -72,7 +74,9 @@ def find_subject(client: Client, number: int | None = None, commit: str | None =
     if number is not None:
         pull = get_pull(client, number)
         commit = commit or pull.head.sha
-        return Subject(commit, own, event.get("action"), [pull] if pull.state == "open" else [])
+        pulls = [pull] if pull.state == "open" else []
+        dispatched = os.environ.get("GITHUB_EVENT_NAME") == "workflow_dispatch"
+        return Subject(commit, own, event.get("action"), pulls, dispatched=dispatched)
     if group := event.get("merge_group"):
         return Subject(
             group["head_sha"], own, event.get("action"), _queued(client, group["head_ref"]), queued=True

@@ -13,9 +13,9 @@ from bot.errors import BotError
 from bot.github import runner, runs
 from bot.github.checks import Check
 from bot.github.client import ApiError, Client
-from bot.github.collect import Report
 from bot.github.events import Attempt, Subject
-from bot.github.labels import carries
+from bot.github.labels import enforced
+from bot.github.report import Report
 from bot.verdict.gate import Decision, Ruling, decide
 
 Stage = Literal["running", "finished", "labels"]
@@ -64,10 +64,7 @@ class Job:
         return False
 
     def decide(self, ruling: Ruling, pull: PullRequest | None, waived: bool) -> Decision:
-        enforce = self.config.gate.enforce_label
-        return decide(
-            ruling, enforced=enforce is None or pull is None or carries(pull, enforce), waived=waived
-        )
+        return decide(ruling, pull is None or enforced(pull, self.config.gate), waived)
 
     def finish_check(
         self, check: Check, attempt: Attempt, ruling: Ruling, decision: Decision, text: str

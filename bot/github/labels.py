@@ -5,17 +5,22 @@ from urllib.parse import quote
 from github import GithubException
 from github.PullRequest import PullRequest
 
+from bot.config import Gate
 from bot.github.client import ApiError, Client
 from bot.github.runner import annotate
 
 
-def carries(pull: PullRequest, label: str | None) -> bool:
+def carries(pull: PullRequest, label: str) -> bool:
     return _spelling(pull, label) is not None
 
 
-def _spelling(pull: PullRequest, label: str | None) -> str | None:
+def enforced(pull: PullRequest, gate: Gate) -> bool:
+    return gate.enforce_label is None or carries(pull, gate.enforce_label)
+
+
+def _spelling(pull: PullRequest, label: str) -> str | None:
     """The label as the pull request carries it. GitHub ignores case in label names."""
-    return next((on.name for on in pull.labels if label and on.name.casefold() == label.casefold()), None)
+    return next((on.name for on in pull.labels if on.name.casefold() == label.casefold()), None)
 
 
 def remove_label(client: Client, pull: PullRequest, label: str) -> bool:

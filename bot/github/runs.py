@@ -6,6 +6,7 @@ from github.WorkflowJob import WorkflowJob
 from github.WorkflowRun import WorkflowRun
 from markupsafe import Markup
 
+from bot.config import Gate
 from bot.github.client import Client, unless_status
 from bot.github.events import Attempt
 from bot.render.markdown import link, names
@@ -49,6 +50,11 @@ def jobs_of(client: Client, attempt: Attempt) -> list[WorkflowJob]:
     with unless_status(404):
         return client.call("list the run's jobs", _READ, listing)
     return []
+
+
+def measures(job: WorkflowJob, gate: Gate) -> bool:
+    # A reusable workflow's jobs are named "caller / job".
+    return any(part.startswith(gate.job) for part in job.name.split(" / "))
 
 
 def to_blame(jobs: list[WorkflowJob]) -> list[WorkflowJob]:

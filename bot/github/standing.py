@@ -50,10 +50,8 @@ class Standing:
         if job.stage == "finished" and not published:
             if not (report := job.report):
                 return job.leave("A newer run has taken over")
-            # Skipping a commit that has been measured takes nothing back.
-            if not (report.skipped and memory.ruling):
-                memory.ruling, text = report.ruling, report.text
-            memory.running = False
+            if memory.finish(job.subject.attempt, report):
+                text = report.text
         elif races < _MAX_RACES and job.ask(self._board.changed_since_read):
             return self.update(races + 1)
 
@@ -115,9 +113,8 @@ class Standing:
         decision = job.decide(ruling, self._pull, waived=memory.waived_commit == memory.commit)
         removed = decision == "failed" and self._withdraw()
         with job.carrying_on():
-            runner.set_output(
-                "comment-url", self._board.write(memory, notices.standing(decision, self._gate), text)
-            )
+            standing = notices.standing(decision, self._gate) or notices.outlasted(memory.gap)
+            runner.set_output("comment-url", self._board.write(memory, standing, text))
         job.finish_check(self._check, memory.attempts[-1], ruling, decision, text)
         if removed:
             notice = notices.speed_failed(ruling.culprits, label)

@@ -22,7 +22,7 @@ def in_run(client: Client, run_id: int, name: str) -> Artifact:
     if artifact := _named(client, run_id, name):
         return artifact
     raise InputError(
-        f"Run {run_id} has no artifact {name}. Upload the wheel under that name in the build job."
+        f"Run {run_id} has no artifact {name}. Its build failed, or gives the wheel another name."
     )
 
 
@@ -80,7 +80,8 @@ def _newest(
     if any(run.status != "completed" for run in runs):
         raise InputError(f"The artifact {name} of {commit[:7]} is not built yet. Measure again when it is.")
     raise InputError(
-        f"No {event} run of {commit[:7]} has an artifact {name}. Build the wheel on {event} and upload it."
+        f"No {event} run of {commit[:7]} has an artifact {name}. Its build failed, or that commit is from "
+        f"before the wheel was built and uploaded on {event}."
     )
 
 

@@ -37,8 +37,8 @@ def find_host(device: Device | Literal["auto"]) -> Host:
     host = Host() if device == "cpu" else _ask_nvml()
     if device == "cuda" and not host.gpus:
         raise InputError(
-            "CUDA was asked for, but NVML finds no GPU. Check nvidia-smi and CUDA_VISIBLE_DEVICES, "
-            "give a container --gpus all, or pass --device cpu."
+            "CUDA was asked for, but NVML finds no GPU. Check nvidia-smi, CUDA_VISIBLE_DEVICES and, "
+            "in a container of your own, --gpus. To measure the CPU, set --device or run.device to cpu."
         )
     return host
 
@@ -53,7 +53,7 @@ def _ask_nvml() -> Host:
             return Host()
         raise BotError(
             f"This machine has an NVIDIA driver, but NVML failed: {error}. "
-            "Mend it until nvidia-smi works, or pass --device cpu."
+            "Mend it until nvidia-smi works, or set --device or run.device to cpu."
         ) from None
 
 

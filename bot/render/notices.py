@@ -9,7 +9,7 @@ from bot.errors import InputError
 from bot.history.summary import Drifted
 from bot.render.markdown import URL_PUNCTUATION, code, link, name, names
 from bot.verdict.figures import percent
-from bot.verdict.gate import Decision
+from bot.verdict.gate import Decision, Ruling
 
 
 def ci_failed(jobs: Markup, label: str, passed_since: list[bool]) -> str:
@@ -57,6 +57,17 @@ def standing(decision: Decision, gate: Gate) -> str:
     if decision == "not enforced":
         return f"Speed stats: the failure below blocks only with the label {name(gate.enforce_label)}."
     return ""
+
+
+def outlasted(gap: str | None) -> str:
+    why = {"broke off": "ended without a verdict", "no base": "had no base to compare with"}.get(gap or "")
+    return f"Speed stats: a later run {why}, so the report below stands." if why else ""
+
+
+def how_to_accept(ruling: Ruling, gate: Gate) -> str:
+    if not (ruling.blocks and ruling.waivable):
+        return ""
+    return f"A maintainer can accept this with the label {name(gate.accept_label)}."
 
 
 def drift(drifted: list[Drifted]) -> str:

@@ -13,6 +13,8 @@ from bot.verdict.outcome import CaseOutcome, CaseVerdict, Outcome
 from bot.verdict.thresholds import add_figures, check_thresholds
 from bot.workloads import LOADER, default_params
 
+_ABSENT = "This case is missing from the results. If the config is newer than they are, measure again."
+
 
 def judge(
     sources: list[Results], expected: list[Case], config: Config, unreadable: Sequence[str] = ()
@@ -28,7 +30,7 @@ def judge(
             outcome = judge_case(*found[name], cases.get(name), config, size)
         else:
             absent = CaseResult(name=name, workload=cases[name].workload, params=cases[name].params)
-            outcome = CaseOutcome(absent, verdict="error", notes=["This case is missing from the results."])
+            outcome = CaseOutcome(absent, verdict="error", notes=[_ABSENT])
         outcome.optional = name in optional
         outcomes.append(outcome)
     used = {id(results): results for _, results in found.values()}

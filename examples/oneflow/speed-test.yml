@@ -26,7 +26,8 @@ permissions: {}
 jobs:
   speed-test:
     runs-on: [self-hosted, linux, cuda-c]
-    timeout-minutes: 45
+    # Leaves room for a rerun's larger budget.
+    timeout-minutes: 120
     permissions:
       contents: read
       pull-requests: read

@@ -4,7 +4,7 @@ name: CI failed
 on: # zizmor: ignore[dangerous-triggers] It checks out the default branch, and reads only the names of jobs.
   workflow_run:
     # Every workflow that must pass before a merge.
-    workflows: [CI]
+    workflows: [CI, Speed stats config]
     types: [completed]
 
 permissions: {}

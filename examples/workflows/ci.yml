@@ -32,6 +32,8 @@ jobs:
           name: wheel
           path: dist/*.whl
           compression-level: 0
+          # A push's wheel is the base of pull requests for as long as they live.
+          retention-days: ${{ github.event_name == 'push' && 90 || 14 }}
           overwrite: true
 
   # The bot knows a deliberate skip by this job's name.
@@ -57,7 +59,7 @@ jobs:
           base-artifact: wheel
 
   # Forks and Dependabot get no write token here. speed-stats-publish.yml covers them and the merge queue.
-  speed-stats:
+  publish-speed-stats:
     needs: speed-test
     if: >-
       !cancelled()

@@ -72,7 +72,7 @@ jobs:
           budget: ${{ inputs.budget }}
 
   # Also after a cancellation, because nothing else would complete the check.
-  speed-stats:
+  publish-speed-stats:
     needs: [resolve, speed-test]
     if: always() && needs.resolve.outputs.commit != ''
     runs-on: ubuntu-latest

@@ -11,7 +11,7 @@ from bot.action.inputs import COMMANDS, SHARED, read_inputs
 from bot.cli.arguments import build_parser
 from bot.config import Config
 from bot.errors import InputError
-from tests.files import ROOT
+from tests.files import ROOT, config
 from tests.hub import events
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
@@ -68,7 +68,10 @@ def test_an_example_job_keeps_to_its_side_of_the_trust_boundary(name):
     job = JOBS[name]
     for inputs in our_steps(job):
         assert set(inputs) <= taken_by(inputs["command"])
-        assert job["steps"][0]["with"]["ref"] == "${{ github.event.repository.default_branch }}"
+        if inputs["command"] == "check-config":
+            assert (job["runs-on"], job["permissions"]) == ("ubuntu-latest", {"contents": "read"})
+        else:
+            assert job["steps"][0]["with"]["ref"] == "${{ github.event.repository.default_branch }}"
     if any(inputs["command"] == "measure" for inputs in our_steps(job)):
         assert name.split()[1].startswith(Config().gate.job)
         assert set(job["permissions"].values()) == {"read"}
@@ -96,7 +99,9 @@ def test_the_examples_watch_workflows_that_exist():
         for each in WORKFLOWS.values()
         for name in each[True].get("workflow_run", {}).get("workflows", [])
     }
-    assert watched == {WORKFLOWS["ci.yml"]["name"], WORKFLOWS["speed-stats-labels.yml"]["name"]}
+    assert watched == {
+        WORKFLOWS[f"{file}.yml"]["name"] for file in ("ci", "speed-stats-labels", "speed-stats-config")
+    }
 
 
 def test_the_config_in_oneflows_page_is_valid():
@@ -109,7 +114,7 @@ def test_the_config_in_oneflows_page_is_valid():
     [
         ({"command": "run"}, "Set `command` to one of measure"),
         ({"command": "publish", "budget": "1min"}, "publish does not take budget"),
-        ({"command": "resolve", "pr": "#7"}, "pr: "),
+        ({"command": "resolve", "pr": "#7"}, "pr: .* write only its digits"),
         ({"suite": "results"}, "choose another"),
         ({"command": "docs-preview", "url": ""}, "url: Field required"),
         ({"head": ""}, "either head or head-artifact"),
@@ -132,3 +137,10 @@ def test_a_wrong_input_is_an_annotation(action, pr):
     assert step.log.startswith(
         "::error::speed-stats: The inputs of measure are wrong: shard: write it like 2/4"
     )
+
+
+@pytest.mark.parametrize(("tolerance", "code"), [('"5%"', 0), ("5", 2)])
+def test_check_config_needs_no_gpu_and_no_request(action, hub, pr, tolerance, code):
+    config(f'[gate]\ntolerance = {tolerance}\n[run]\ndevice = "cuda"')
+    assert action("pull_request", events.pull_request(pr), command="check-config").code == code
+    assert hub.requests == []

@@ -119,7 +119,7 @@ def test_real_wheels_from_build_to_comment_in_the_image(engine, real_wheels, act
 
     text = example("ci").replace("command: measure", WITHOUT_PYTORCH)
     ran = act(text, "pull_request", events.pull_request(pr), run)
-    assert ran.jobs == {"build": True, "speed-test": True, "speed-stats": True}
+    assert ran.jobs == {"build": True, "speed-test": True, "publish-speed-stats": True}
     measured = uploaded(hub)
     assert (measured.base_commit, measured.missing) == (pr.base_sha, {})
     assert [set(case.launches[0]) for case in measured.cases] == [{"head", "base"}] * 4
@@ -179,7 +179,7 @@ def test_a_failure_is_waived_by_a_label_and_replaced_by_a_rerun(act, hub):
         dispatch,
         hub.add_run(name="Rerun", event="workflow_dispatch"),
     )
-    assert ran.jobs == {"resolve": True, "speed-test": True, "speed-stats": True}
+    assert ran.jobs == {"resolve": True, "speed-test": True, "publish-speed-stats": True}
     report, _notice = pr.comments
     assert "unchanged" in report.body
     assert checks(hub)[-1] == "success"
@@ -189,7 +189,7 @@ def test_a_failed_build_is_not_measured_and_costs_the_label(act, hub, pr):
     act.write("pull", "ci/build-wheel.sh", "#!/bin/sh\nexit 1\n")
     run = hub.add_run(pr, conclusion="failure", jobs=[("build", "failure"), ("speed-test", "skipped")])
     ran = act(example("ci"), "pull_request", events.pull_request(pr), run)
-    assert ran.jobs == {"build": False, "speed-stats": True}
+    assert ran.jobs == {"build": False, "publish-speed-stats": True}
     assert "not measured" in pr.comments[0].body
     assert (pr.labels, checks(hub)) == ([], ["failure"])
 
@@ -197,6 +197,15 @@ def test_a_failed_build_is_not_measured_and_costs_the_label(act, hub, pr):
     assert act(example("ci-failed"), "workflow_run", events.workflow_run(run)).jobs == {"ci-failed": True}
     assert pr.comments[-1].body.startswith("CI failed when running job: [build](")
     assert pr.labels == []
+
+
+def test_a_typo_in_a_pull_requests_config_fails_before_it_is_merged(act, hub, pr):
+    act.write("pull", CONFIG, "[gate]\ntolerance = 5")
+    # act cannot list a pull request's files.
+    text = re.sub(r" *paths: .*\n", "", example("speed-stats-config"))
+    ran = act(text, "pull_request", events.pull_request(pr))
+    assert ran.jobs == {"check-config": False}
+    assert "gate.tolerance: 5 is not a number with a unit" in ran.log
 
 
 def test_a_merge_group_split_over_a_matrix_gets_one_check(act, hub, pr):
@@ -264,7 +273,7 @@ def test_a_killed_step_leaves_no_container_and_uploads_results_that_cannot_pass(
             each for each in psutil.Process().children(recursive=True) if "bot.action" in each.cmdline()
         ]
         bot.kill()
-    assert running.result().jobs == {"build": True, "speed-test": False, "speed-stats": True}
+    assert running.result().jobs == {"build": True, "speed-test": False, "publish-speed-stats": True}
     assert not uploaded(hub).finished
     assert (pr.labels, checks(hub), engine.containers()) == ([], ["failure"], [])
 
