@@ -6,9 +6,12 @@ A recording that has no reference lends its base as one, but only where there is
 """
 
 import argparse
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 
@@ -34,12 +37,10 @@ def sha(number: int) -> str:
 
 
 class Simulator:
-    def __init__(
-        self, recording: Path, base: bool, launches_without_base: int = LAUNCHES_WITHOUT_BASE
-    ) -> None:
+    def __init__(self, recording: Path, base: bool) -> None:
         lines = read_launches(recording)
         lines += [line | {"head": line["base"], "base": line["head"]} for line in lines]
-        self._base, self._count = base, launches_without_base
+        self._base = base
         self._pool = summarise([(line["head"], line["base"]) for line in lines])
         self._has_reference = "reference" in lines[0] or not base
         each = [_condensed(line["head"], line.get("reference", line["base"])) for line in lines]
@@ -50,7 +51,7 @@ class Simulator:
         drawn = np.random.default_rng(seed).integers(self._pool.count, size=(len(slowdowns), LAUNCHES))
         runs = self._pool[drawn]
         runs = Summaries(runs.typical + np.log1p(slowdowns)[:, None], runs.excess, runs.roughness)
-        counts = np.full(len(slowdowns), self._count)
+        counts = np.full(len(slowdowns), LAUNCHES_WITHOUT_BASE)
         if self._base:
             settled = sum(first_verdicts(runs, TOLERANCE, CASES))
             counts = np.where(settled, settled, LAUNCHES)
@@ -91,25 +92,29 @@ def _condensed(head: list[float], reference: list[float]) -> Figures:
 class Rates:
     """Shares of histories."""
 
-    placed: float
     false_step: float
     false_drift: float
     creep: float
     spread_creep: float
 
 
-def rates(simulator: Simulator, histories: int, seed: int = 0) -> Rates:
+def placed(simulator: Simulator, histories: int, seed: int = 0) -> float:
+    """How often a 5% step is found within two commits of its place."""
     random = np.random.default_rng(seed)
 
-    def simulate(slowdown: float = 0, at: object = ()) -> Series:
-        slowdowns = np.zeros(COMMITS)
-        slowdowns[np.array(at, int)] = slowdown
-        return simulator.series(slowdowns, int(random.integers(1 << 62)))
+    def trial(at: int) -> bool:
+        steps = _simulate(simulator, random, 0.05, [at]).steps
+        return any(abs(step.index - at) <= 2 and step.change > 0 for step in steps)
+
+    return fmean(map(trial, random.integers(25, COMMITS - 25, histories).tolist()))
+
+
+def rates(simulator: Simulator, histories: int, seed: int = 0) -> Rates:
+    simulate = partial(_simulate, simulator, np.random.default_rng(seed))
 
     def trial() -> list[bool]:
-        at, flat = int(random.integers(25, COMMITS - 25)), simulate()
+        flat = simulate(0, [])
         return [
-            any(abs(step.index - at) <= 2 and step.change > 0 for step in simulate(0.05, [at]).steps),
             bool(flat.steps),
             bool(flat.drift),
             bool(simulate(0.02, range(COMMITS - 10, COMMITS)).drift),
@@ -119,17 +124,25 @@ def rates(simulator: Simulator, histories: int, seed: int = 0) -> Rates:
     return Rates(*np.mean([trial() for _ in range(histories)], axis=0).tolist())
 
 
+def _simulate(
+    simulator: Simulator, random: np.random.Generator, slowdown: float, at: Sequence[int]
+) -> Series:
+    slowdowns = np.zeros(COMMITS)
+    slowdowns[np.array(at, int)] = slowdown
+    return simulator.series(slowdowns, int(random.integers(1 << 62)))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("recordings", type=Path, nargs="*", default=sorted(RECORDINGS.glob("*.jsonl")))
-    parser.add_argument("--histories", type=int, default=400, help="for each figure; default: %(default)s")
-    parser.add_argument("--launches", type=int, default=LAUNCHES_WITHOUT_BASE, help="without a base")
+    parser.add_argument("--histories", type=int, default=1000, help="for each figure; default: %(default)s")
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
 
     def row(path: Path, base: bool) -> list[str]:
-        found = rates(Simulator(path, base, arguments.launches), arguments.histories, arguments.seed)
-        return [path.stem, "yes" if base else "no", *(f"{share:.1%}" for share in vars(found).values())]
+        trials = Simulator(path, base), arguments.histories, arguments.seed
+        shares = [placed(*trials), *vars(rates(*trials)).values()]
+        return [path.stem, "yes" if base else "no", *(f"{share:.1%}" for share in shares)]
 
     print_table(
         ["Noise", "Base", "5% step placed", "False step", "False drift", "Ten 2% in a row", "Ten 2% in 80"],

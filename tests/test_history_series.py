@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from benchmarks.change_points import START, Simulator, rates, sha
+from benchmarks.change_points import START, Simulator, placed, rates, sha
 from benchmarks.recordings import RECORDINGS
 from bot.config import Config
 from bot.history.entries import Figures
@@ -51,8 +51,8 @@ def scaled(entry, time=1.0, speed=1.0):
 @pytest.mark.parametrize("noise", ["calm", "busy"])
 def test_a_step_is_placed_9_times_in_10_and_noise_is_called_one_at_most_once_in_20(noise, base):
     found = rates(simulator(base, noise), histories=40)
-    # Three launches of busy noise, with no base, fall just short of the target: see docs/history.md.
-    assert found.placed >= (0.9 if base or noise == "calm" else 0.8)
+    # Busy noise with no base is so near the target that it takes many histories to tell.
+    assert placed(simulator(base, noise), histories=40 if base or noise == "calm" else 1000) >= 0.9
     assert found.creep >= 0.9
     assert max(found.false_step, found.false_drift) <= 0.05
 

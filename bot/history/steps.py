@@ -19,6 +19,8 @@ FALSE_STEP = 0.005
 SUPPORT = 2.5
 # The logarithm of how much less likely than the best a place may be.
 _PLAUSIBLE = -6.0
+# Whoever follows a step up reads the commits around it too, so naming a neighbour is worth nearly as much.
+_NEARNESS = (0.8, 0.9, 1, 0.9, 0.8)
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,6 @@ def _place(levels: Levels, shift: Shift, links: Links) -> Finding | None:
     if not possible.any():
         return None
     evidence = np.where(possible, likely + by_base * supported, -np.inf)
-    chances = np.cumsum(np.exp(evidence - evidence.max()))
-    # The median place is nearer the truth, on the whole, than the likeliest.
-    best = int(np.searchsorted(chances, chances[-1] / 2))
+    nearby = np.convolve(np.exp(evidence - evidence.max()), _NEARNESS, "same")
+    best = int((nearby * possible).argmax())
     return Finding(int(index[best]), size, "base" if supported[best] else "reference")
