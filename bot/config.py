@@ -17,13 +17,15 @@ from pydantic import (
 )
 
 from bot.fixes import describe, shown
-from bot.reading import from_toml, read
-from bot.schema import MAX_CASES, Device, Model, Name, Parameters, require_unique
+from bot.reading import Document, from_toml, read
+from bot.schema import MAX_CASES, CaseName, Device, Model, Name, Parameters, require_unique
 from bot.units import Duration, Percent
 from bot.workloads import is_own, locate, params_of
 
 DEFAULT_PATH = Path(".github/speed-stats.toml")
 MAX_BYTES = 4 << 20
+# A workload of the user's own takes any parameter, and would swallow these.
+_THRESHOLDS = {"min_relative_speed", "max_time", "memory_tolerance", "tolerance"}
 
 
 def _beside_the_config(path: object, info: ValidationInfo) -> Path:
@@ -119,7 +121,7 @@ class Comment(Model):
 class Case(Model):
     """A named workload with its parameters and thresholds."""
 
-    name: Name = Field(description="Unique among the cases.")
+    name: CaseName = Field(description="Unique among the cases.")
     workload: Name = Field(
         description='A classifier such as resnet50, swin_dataloader, or "FILE.py:FUNCTION".'
     )
@@ -146,6 +148,10 @@ class Case(Model):
     @model_validator(mode="after")
     def _fill_in_params(self, info: ValidationInfo) -> Self:
         self._config_folder = info.context or Path()
+        if misplaced := self.params.keys() & _THRESHOLDS:
+            raise ValueError(
+                f"params of {self.name!r}: {min(misplaced)} belongs to the case; move it above its params"
+            )
         try:
             self.params = params_of(self.workload).model_validate(self.params).model_dump(mode="json")
         except ValidationError as error:
@@ -161,19 +167,18 @@ class Case(Model):
         return locate(self.workload, self._config_folder) if is_own(self.workload) else None
 
 
-class Config(Model):
+class Config(Document):
     gate: Gate = Field(default_factory=Gate)
     run: Run = Field(default_factory=Run)
     comment: Comment = Field(default_factory=Comment)
     cases: list[Case] = Field(
         default=[], alias="case", max_length=MAX_CASES, description="These replace the built-in suite."
     )
-    _file: Path = PrivateAttr(DEFAULT_PATH)
 
     @property
     def named_file(self) -> Path | None:
         """The file that it came from, if a command needs --config to find it."""
-        return None if self._file.resolve() == DEFAULT_PATH.resolve() else self._file
+        return self.file if self.file and self.file.resolve() != DEFAULT_PATH.resolve() else None
 
     @field_validator("*", mode="before")
     @classmethod
@@ -194,6 +199,4 @@ def load_config(path: Path | None) -> Config:
     """Read the given file, else the default one if there is one."""
     if path is None and not os.path.lexists(DEFAULT_PATH):
         return Config()
-    config = read(path or DEFAULT_PATH, from_toml, Config, MAX_BYTES)
-    config._file = path or DEFAULT_PATH
-    return config
+    return read(path or DEFAULT_PATH, from_toml, Config, MAX_BYTES)

@@ -30,6 +30,7 @@ _BY_TYPE = {
     "list_type": "{value} is not a list; write the items in [ ]",
     "dict_type": "{value} is not a table; write keys and their values in {{ }}",
     "model_type": "{value} is not a table; write keys and their values in {{ }}",
+    "sample": '{value} is not the time of a step; write seconds above 0, as 0.129 or "129ms", or remove it',
     "too_short": "it is empty; fill it in, or remove it",
     "too_long": "it is over the limit of {max_length:,} items; remove some",
 }
@@ -48,6 +49,7 @@ _IN_ANY_SYNTAX = {
 }
 _IN_TOML = {
     r"^[^{\[]*=\s*\d+,\d": "Write decimals with a point, as in 1.05.",
+    r"=\s*[\d.]+\s*x\b": "Write the number alone, as in 1.05.",
     r"=\s*[\d.]+\s*([^\W\d]|%)": 'Put the value in quotes, as in "129ms" or "3%".',
     r"=\s*(?!true|false)[^\W\d]": "Put the text in quotes.",
     r"^\s*[\w\"-]+:": "Write key = value: this file is TOML.",

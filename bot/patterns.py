@@ -1,6 +1,8 @@
 """What options, inputs and keys must look like. Each check raises ValueError. It imports nothing heavy."""
 
 import re
+import unicodedata
+from pathlib import Path
 
 FULL_SHA = r"^[0-9a-f]{40,64}$"
 # In artifacts and in the history, this stands for the name of the suite that has none.
@@ -23,8 +25,20 @@ def suite(text: str) -> str:
     return _match(r"(\w+([ -]\w+)*)?", text, "a100 or gtx-1080, in letters and digits")[0]
 
 
+def case_name(text: str) -> str:
+    """An accent can be typed in two ways that look the same."""
+    return unicodedata.normalize("NFC", text)
+
+
 def commit(text: str) -> str:
     return _match(FULL_SHA, text, "a full commit SHA, in lower case")[0]
+
+
+def file_to_write(text: str) -> Path:
+    path = Path(text)
+    if text.endswith("/") or (path.exists() and not path.is_file()):
+        raise ValueError("it is not a regular file; name one")
+    return path
 
 
 def variable(text: str) -> tuple[str, str]:

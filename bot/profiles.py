@@ -15,7 +15,8 @@ Kind = Literal["phase", "layer", "operator", "function"]
 PHASES = (LOADING, FORWARD, BACKWARD, WAITING, OPTIMIZER)
 Profiled = Literal["head", "base"]
 # One turn: the nanoseconds a step spent in each frame itself, without the frames under it.
-Turn = list[Annotated[int, Field(ge=0, le=MAX_NANOSECONDS)]]
+Turn = Annotated[list[Annotated[int, Field(ge=0, le=MAX_NANOSECONDS)]], Field(max_length=MAX_FRAMES)]
+Turns = Annotated[list[Turn], Field(max_length=MAX_ROUNDS)]
 
 
 class Frame(Model):
@@ -31,8 +32,7 @@ class Tree(Model):
 
     frames: Annotated[list[Frame], Field(max_length=MAX_FRAMES)] = []
     launches: Annotated[
-        list[dict[Profiled, Annotated[list[Turn], Field(max_length=MAX_ROUNDS)]]],
-        Field(max_length=MAX_LAUNCHES),
+        list[Annotated[dict[Profiled, Turns], Field(fail_fast=True)]], Field(max_length=MAX_LAUNCHES)
     ] = []
 
     @model_validator(mode="after")

@@ -8,17 +8,30 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import ValidationError
+from pydantic import PrivateAttr, ValidationError
 
 from bot import fixes
 from bot.errors import InputError
 from bot.schema import Model
 
-M = TypeVar("M", bound=Model)
+
+class Document(Model):
+    """The model of a whole file."""
+
+    _file: Path | None = PrivateAttr(None)
+
+    @property
+    def file(self) -> Path | None:
+        return self._file
+
+
+M = TypeVar("M", bound=Document)
 Parser = Callable[[str], Any]
 
 # tomllib takes quadratic time and memory for such a key.
-_KEY_OF_100_PARTS = re.compile(r"^(?:[^.=,#\n]*+\.){100}", re.MULTILINE)
+_KEY_OF_100_PARTS = re.compile(
+    r"""(?:^|[\[{,])(?:[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\.){100}""", re.MULTILINE
+)
 
 
 class _Unreadable(Exception):
@@ -73,6 +86,8 @@ def validate(path: Path, content: bytes, parse: Parser, model: type[M], max_byte
     except ValueError:
         raise InputError(f"{path}: it holds a number with thousands of digits. Shorten it.") from None
     try:
-        return model.model_validate(data, strict=True, context=path.parent)
+        document = model.model_validate(data, strict=True, context=path.parent)
     except ValidationError as error:
         raise InputError(f"{path}: {fixes.describe(error)}") from None
+    document._file = path
+    return document

@@ -4,19 +4,22 @@ import re
 from pathlib import Path
 from typing import Annotated, Any, Final, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, GetPydanticSchema, model_validator
+from pydantic_core import core_schema
 
 from bot.fixes import shown
 from bot.health import Health
 from bot.patterns import FULL_SHA
 from bot.profiles import Profile
-from bot.reading import from_json, read, validate
+from bot.reading import Document, from_json, read, validate
 from bot.schema import (
     MAX_CASES,
     MAX_LAUNCHES,
     MAX_SECONDS,
     MIN_SECONDS,
     Amount,
+    BySide,
+    CaseName,
     Count,
     Device,
     Model,
@@ -25,15 +28,25 @@ from bot.schema import (
     Side,
     require_unique,
 )
+from bot.units import duration
 from bot.writing import write_whole
 
 FORMAT: Final = 1
 MAX_BYTES = 64 << 20
 MAX_SAMPLES = 100_000
 
-Sample = Annotated[float, Field(strict=True, ge=MIN_SECONDS, le=MAX_SECONDS)]
+_SECONDS = core_schema.float_schema(strict=True, ge=MIN_SECONDS, le=MAX_SECONDS)
+# In pydantic's own terms, so that only a sample that is written as "129ms" costs a call of Python.
+_SAMPLE = core_schema.union_schema(
+    [_SECONDS, core_schema.no_info_before_validator_function(duration, _SECONDS)],
+    mode="left_to_right",
+    custom_error_type="sample",
+    custom_error_message="not a sample",
+    serialization=core_schema.simple_ser_schema("float"),
+)
+Sample = Annotated[float, GetPydanticSchema(lambda *_: _SAMPLE)]
 # Failing fast keeps a million bad items from becoming a million errors.
-Launch = dict[Side, Annotated[list[Sample], Field(min_length=1, max_length=MAX_SAMPLES, fail_fast=True)]]
+Launch = BySide[Annotated[list[Sample], Field(min_length=1, max_length=MAX_SAMPLES, fail_fast=True)]]
 _EACH_LAUNCH = Field(max_length=MAX_LAUNCHES, fail_fast=True)
 
 
@@ -88,15 +101,15 @@ class Usage(Model):
 
 
 class CaseResult(Model):
-    name: Name
+    name: CaseName
     workload: Name
     params: Parameters = {}
     launches: Annotated[list[Launch], _EACH_LAUNCH] = []
     steps_per_sample: Count = 1
-    usage: dict[Side, Annotated[list[Usage], _EACH_LAUNCH]] = {}
+    usage: BySide[Annotated[list[Usage], _EACH_LAUNCH]] = {}
     health: Annotated[list[Health], _EACH_LAUNCH] = []
     profile: Profile | None = None
-    failures: dict[Side, Failure] = {}
+    failures: BySide[Failure] = {}
     skipped: str | None = None
     apart: bool = False
     seconds: Amount | None = None
@@ -106,11 +119,11 @@ class CaseResult(Model):
         return [launch[side] for launch in self.launches if side in launch]
 
 
-class Results(Model):
+class Results(Document):
     format: Literal[1]
     machine: Machine
-    sides: dict[Side, Loaded]
-    missing: dict[Side, Failure] = {}
+    sides: BySide[Loaded]
+    missing: BySide[Failure] = {}
     unchanged: bool = False
     base_commit: Annotated[str, AfterValidator(_sha)] | None = None
     attempt: Count = 1

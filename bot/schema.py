@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -18,6 +18,7 @@ from pydantic import (
 )
 
 from bot.fixes import Repeated, shown
+from bot.patterns import case_name
 
 MAX_CASES = 10_000
 MAX_LAUNCHES = 100_000
@@ -26,8 +27,11 @@ MIN_SECONDS, MAX_SECONDS = 1e-12, 1e6
 
 Side = Literal["head", "base", "reference"]
 SIDES: tuple[Side, ...] = ("head", "base", "reference")
+T = TypeVar("T")
+BySide = Annotated[dict[Side, T], Field(fail_fast=True)]
 Device = Literal["cpu", "cuda"]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+CaseName = Annotated[Name, AfterValidator(case_name)]
 Amount = Annotated[float, Field(ge=0, le=1e15)]
 Count = Annotated[int, Field(strict=True, ge=1, le=1_000_000)]
 
@@ -85,7 +89,7 @@ def _is_plain(value: object) -> bool:
 
 Parameters = Annotated[
     dict[Annotated[str, Field(min_length=1, max_length=200)], Any],
-    Field(max_length=MAX_PARAM_VALUES),
+    Field(max_length=MAX_PARAM_VALUES, fail_fast=True),
     AfterValidator(_plain_and_bounded),
 ]
 

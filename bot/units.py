@@ -29,6 +29,9 @@ def _quantity(value: object, units: dict[str, str], example: str) -> float:
         raise ValueError(
             f"{shown(value)} has a comma; write decimals with a point, and thousands with nothing"
         )
+    if isinstance(value, str) and re.fullmatch(rf"\s*{_NUMBER}\s*[^\W\d]+\s*", value):
+        known = ", ".join(unit for unit in units if unit.isascii())
+        raise ValueError(f"{shown(value)} has an unknown unit; use {known}")
     raise ValueError(f'{shown(value)} is not a number with a unit; write it like "{example}"')
 
 

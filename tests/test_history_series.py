@@ -129,6 +129,19 @@ def test_a_step_that_base_never_saw_is_found_by_relative_speed(gap):
     assert [(step.index, step.signal) for step in one(entries).steps] == [(100, "reference")]
 
 
+@pytest.mark.parametrize("gap", ["not measured", "no base", "another machine"])
+@pytest.mark.parametrize(("unseen", "drift"), [(-0.2, None), (0.4, pytest.approx(0.75, abs=0.05))])
+def test_drift_counts_what_base_never_saw(gap, unseen, drift):
+    entries = history(slowdowns={120: 0.25, 150: unseen})
+    instead = {
+        "no base": altered(entries[150], changes=()),
+        "another machine": replace(entries[150], machine="T4"),
+    }
+    entries[150:151] = [instead[gap]] if gap in instead else []
+    found = follow(entries, Config())[0].drift
+    assert (found and found.change) == drift
+
+
 def test_an_unchanged_build_adds_nothing_and_a_missing_base_holds_the_chain():
     entries = history(commits=4)
     nothing = dict.fromkeys(("seconds", "best_seconds", "speed", "best_speed"))

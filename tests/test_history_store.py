@@ -147,6 +147,44 @@ def test_in_a_checkout_head_and_origin_are_the_defaults_and_nothing_there_change
     assert git("for-each-ref") == refs
 
 
+def test_a_relative_remote_is_found_from_a_subfolder(cli, monkeypatch):
+    git("init", "--quiet")
+    git("commit", "--quiet", "--allow-empty", "--message=One")
+    remote = bare_repository()
+    git("remote", "add", "origin", remote.name)
+    Path("sub").mkdir()
+    monkeypatch.chdir("sub")
+    assert (cli("history", "--remote", "--record", results()).code, len(stored(remote))) == (0, 1)
+
+
+@pytest.mark.parametrize(("built", "code"), [("HEAD", 0), ("HEAD~", 2), (None, 0)])
+def test_results_of_another_commit_are_not_filed_under_head(cli, built, code):
+    git("init", "--quiet")
+    for message in "One", "Two":
+        git("commit", "--quiet", "--allow-empty", f"--message={message}")
+    head = {
+        "framework": "oneflow",
+        "version": "1.0",
+        "commit": git("rev-parse", built)[:7] if built else "abcdef0",
+    }
+    assert (cli("history", "--record", results(sides={"head": head})).code, FOLDER.exists()) == (
+        code,
+        not code,
+    )
+
+
+def test_a_run_recorded_under_another_date_is_still_stored_once(record):
+    record(1, results())
+    record(1, results(), options=["--date=2030-01-01"])
+    assert len(list(FOLDER.glob("results/*/*.json"))) == 1
+
+
+@pytest.mark.parametrize("prefix", ["commit", "commit/"])
+def test_a_link_needs_no_closing_slash(record, prefix):
+    record(1, results(), options=["--dashboard=index.html", f"--commit-url=https://host.invalid/{prefix}"])
+    assert f'href="https://host.invalid/commit/{sha(1)}"' in Path("index.html").read_text()
+
+
 def test_format_1_is_read(cli):
     write_whole(FOLDER / "results/aa/old.json", FORMAT_1.encode())
     ((point,),) = [series["points"] for series in cli("history", "--format=json").json]
@@ -186,7 +224,6 @@ def test_an_entry_that_cannot_be_read_is_named_and_kept_and_stops_no_other(recor
         (["--remote=nowhere"], "Check the remote"),
         (["--record"], "Name the results"),
         (["--folder=results.json"], "is a file"),
-        (["--dashboard=."], "is not a regular file"),
         (["--commit-url=https://host.invalid/"], "links of --dashboard"),
         (["--dashboard=index.html", "--commit-url=host.invalid/"], "not a web address"),
         (["--date=2024-01-01"], "describe the results of --record"),

@@ -6,10 +6,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from pydantic import ValidationError
 
 from bot.config import load_config
 from bot.measure.builds import Wheel
-from bot.results import load_results
+from bot.results import CaseResult, load_results
 from bot.suite import builtin_suite
 from tests.files import ROOT, case, case_table, config, results
 
@@ -31,6 +32,9 @@ from tests.files import ROOT, case, case_table, config, results
 )
 def test_every_spelling_of_a_time_means_the_same(text):
     assert load_config(config(case_table(extra=f'max_time = "{text}"'))).cases[0].max_time == 0.129
+    assert load_results(Path(results(case(launches=[{"head": [text]}])))).cases[0].samples("head") == [
+        [0.129]
+    ]
 
 
 def test_byte_order_mark_and_crlf_change_nothing():
@@ -58,6 +62,12 @@ def test_byte_order_mark_and_crlf_change_nothing():
         ("[gate", "line 1"),
         (case_table(extra='max_time = "129"'), "max_time: '129' is not a number with a unit"),
         (case_table(extra="max_time = 129ms"), "Put the value in quotes"),
+        (case_table(extra='max_time = "1h"'), "'1h' has an unknown unit; use us, ms, s, min"),
+        (case_table(extra="min_relative_speed = 1.05x"), "Write the number alone"),
+        (
+            '[[case]]\nname = "a"\nworkload = "a.py:f"\n[case.params]\nmax_time = "1s"',
+            "max_time belongs to the case",
+        ),
         (case_table(extra='max_time = "0,129s"'), "write decimals with a point"),
         (case_table(extra='max_time = "-1ms"'), "max_time: '-1ms' is negative"),
         (case_table(extra='max_time = "0ms"'), "write a time above 0"),
@@ -88,6 +98,8 @@ def test_byte_order_mark_and_crlf_change_nothing():
         pytest.param("[run]\nmax_launches = 0x" + "f" * 9000, "a number this long is too large", id="hex"),
         pytest.param("[run]\nmax_launches = " + "9" * 9000, "Shorten it", id="digits"),
         pytest.param("a." * 500_000 + "a = 1", "nested too deeply", id="dotted key"),
+        pytest.param('"a,b".' * 5000 + "a = 1", "nested too deeply", id="quoted parts"),
+        pytest.param("x = {" + "a." * 5000 + "a = 1}", "nested too deeply", id="inline key"),
         pytest.param(case_table(shape="[" * 40 + "]" * 40), "limit of 32 levels", id="deep params"),
         pytest.param(case_table(shape=[1] * 10_001), "10,000 values", id="wide params"),
     ],
@@ -100,11 +112,54 @@ def test_a_wrong_config_names_the_file_the_key_and_the_fix(cli, text, expected):
     assert expected in ran.err
 
 
-@pytest.mark.parametrize("sample", [0, -1, float("nan"), float("inf"), "0.1", True])
+@pytest.mark.parametrize("sample", [0, -1, float("nan"), float("inf"), "0.1", "0ms", "1e-20s", True])
 def test_an_impossible_sample_is_refused(cli, sample):
     ran = cli("report", results(case(launches=[{"head": [sample]}])))
     assert ran.code == 2
     assert "results.json: cases[0].launches[0].head[0]" in ran.err
+    assert "write seconds above 0" in ran.err
+
+
+def test_a_line_of_dots_is_no_deep_key():
+    assert load_config(config(f'[run.env]\nA = """\n{"." * 200}"""')).run.env == {"A": "." * 200}
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        {"failures": dict.fromkeys(map(str, range(1000)))},
+        {"launches": [dict.fromkeys(map(str, range(1000)))]},
+        {"profile": {"calls": {"launches": [{"head": [[-1] * 1000]}]}}},
+        {"profile": {"calls": {"launches": [dict.fromkeys(map(str, range(1000)))]}}},
+    ],
+)
+def test_a_flood_of_bad_values_is_refused_at_the_first(wrong):
+    with pytest.raises(ValidationError) as refused:
+        CaseResult.model_validate(case(**wrong))
+    assert refused.value.error_count() <= 2
+
+
+def test_both_ways_to_type_an_accent_are_one_name(cli):
+    config(case_table("caf\u00e9", 'max_time = "1ms"'))
+    ran = cli("report", results(case("cafe\u0301")), "--format=json", "--case=cafe\u0301")
+    assert ran.verdicts == {"caf\u00e9": "fail"}
+
+
+def test_two_files_that_hold_one_case_are_both_named(cli):
+    assert "a.json and b.json both hold" in cli("report", results(file="a.json"), results(file="b.json")).err
+
+
+def test_a_missing_template_is_traced_to_its_key(cli):
+    config('[comment]\ntemplate = "gone.j2"')
+    assert "gone.j2: No such file or directory. Check comment.template" in cli("report", results()).err
+
+
+@pytest.mark.parametrize("option", [["run", "--out"], ["history", "--dashboard"]])
+@pytest.mark.parametrize("path", [".", "new/", "/dev/null"])
+def test_only_a_regular_file_is_written(cli, capsys, option, path):
+    with pytest.raises(SystemExit, match="2"):
+        cli(*option, path)
+    assert "it is not a regular file" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

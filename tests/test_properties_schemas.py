@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from bot.config import MAX_BYTES, Config
 from bot.errors import InputError
 from bot.reading import from_json, from_toml, validate
-from bot.results import Results, parse_results
+from bot.results import Results, load_results
 from bot.units import duration
 from tests.files import case, case_table, results
 from tests.seeded import seeded
@@ -78,4 +78,5 @@ def test_results_that_are_read_survive_being_saved(data):
     full = case(usage={"head": [{"cores": 1}]}, health=[{"at": 1}], failures={"base": {"cause": "x"}})
     document = json.loads(Path(results(full, attempt=1, base_commit="a" * 40)).read_text())
     if read := read_or_refused(changed(document, data), from_json, Results):
-        assert parse_results("again", read.model_dump_json(exclude_defaults=True).encode()) == read
+        read.save(Path("again"))
+        assert load_results(Path("again")).model_dump() == read.model_dump()

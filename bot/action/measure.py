@@ -11,7 +11,7 @@ from bot.action.container import Container, container
 from bot.action.direct import Direct
 from bot.action.inputs import Measure
 from bot.action.sides import Sides, fetch_sides
-from bot.config import DEFAULT_PATH, Case, Config, load_config
+from bot.config import Case, Config, load_config
 from bot.errors import BotError
 from bot.github.artifacts import page_name, results_name
 from bot.github.client import variable
@@ -92,13 +92,8 @@ def _unchanged(sides: Sides) -> bool:
     return bool(head and base and same_content(parse_build(head), parse_build(base)))
 
 
-def _config_file(inputs: Measure) -> Path | None:
-    path = inputs.config or DEFAULT_PATH
-    return path.absolute() if path.exists() else None
-
-
 def _arguments(inputs: Measure, config: Config, host: Host) -> list[str]:
-    paths = {"config": _config_file(inputs), "images": config.run.images}
+    paths = {"config": config.file, "images": config.run.images}
     return [
         # Named, so that a container which fails to get the GPU cannot fall back to the CPU.
         f"--device={host.device}",
@@ -113,7 +108,7 @@ def _place(
     if not inputs.container:
         return nullcontext(Direct(inputs.index_url))
     workloads = [found[0] for case in cases if (found := case.own_function())]
-    own = [path.absolute() for path in (_config_file(inputs), config.run.images, *workloads) if path]
+    own = [path.absolute() for path in (config.file, config.run.images, *workloads) if path]
     readable = [
         *(mount for build in sides.builds.values() if build for mount in mounts.of_build(build)),
         *(mounts.checked(path, path) for path in own),

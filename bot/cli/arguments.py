@@ -106,7 +106,7 @@ def _add_history(parser: argparse.ArgumentParser) -> None:
     add("--commit", type=_commit, metavar="SHA", help="the commit measured; default: the event's, else HEAD")
     add("--date", metavar="ISO", help="the commit's date, if neither the event nor git knows it")
     add("--suite", type=_suite, default="", metavar="NAME", help="each suite has a history of its own")
-    add("--dashboard", type=Path, metavar="FILE", help="also write the plots, as one HTML page")
+    add("--dashboard", type=_file, metavar="FILE", help="also write the plots, as one HTML page")
     add("--commit-url", metavar="PREFIX", help="links the dashboard's commits; default: the job's repository")
     add("--format", choices=["text", "json"], default="text", help="of the list; default: %(default)s")
 
@@ -145,12 +145,17 @@ def _add_measuring(parser: argparse.ArgumentParser, out: str) -> None:
         metavar="NAME=VALUE",
         help="for workers; repeatable",
     )
-    add("--out", type=Path, default=Path(out), metavar="FILE", help="for the results; default: %(default)s")
+    add("--out", type=_file, default=Path(out), metavar="FILE", help="for the results; default: %(default)s")
 
 
 def _add_case(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--case", action="append", default=[], metavar="NAME", help="only this case; repeatable"
+        "--case",
+        type=patterns.case_name,
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="only this case; repeatable",
     )
 
 
@@ -173,4 +178,5 @@ def _checked(check: Callable[[str], object]) -> Callable[[str], object]:
 
 
 _suite, _commit = _checked(patterns.suite), _checked(patterns.commit)
+_file = _checked(patterns.file_to_write)
 _variable, _shard = _checked(patterns.variable), _checked(patterns.shard)

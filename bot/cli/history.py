@@ -54,8 +54,6 @@ def _check(arguments: Namespace) -> None:
         raise InputError("--commit-url is not a web address. Write it like https://HOST/OWNER/REPO/commit/")
     if arguments.remote is None and arguments.folder.is_file():
         raise InputError(f"--folder: {arguments.folder} is a file. Name a folder; results go after --record.")
-    if (page := arguments.dashboard) and page.exists() and not page.is_file():
-        raise InputError(f"--dashboard: {page} is not a regular file. Name one, like index.html.")
 
 
 def _open(arguments: Namespace) -> AbstractContextManager[store.Store]:

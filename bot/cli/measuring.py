@@ -65,8 +65,6 @@ def _begin(request: session.Request) -> Results:
 
 
 def _measure(request: session.Request, results: Results, policy: Policy, out: Path) -> None:
-    if out.exists() and not out.is_file():
-        raise InputError(f"--out {out} is not a regular file. Name a file for the results.")
     with display() as progress:
         session.measure(request, results, policy, out, progress)
         progress.say(f"The results are in {out}")

@@ -1,6 +1,7 @@
 """`history --record`: which results, of which commit, go into the store."""
 
 import os
+import re
 import sys
 from argparse import Namespace
 from datetime import UTC, datetime
@@ -10,11 +11,11 @@ from bot.config import Config
 from bot.errors import InputError
 from bot.history import checkout, store
 from bot.history.condense import condense
-from bot.history.entries import Entry
+from bot.history.entries import SHORT_SHA, Entry
 from bot.history.follow import follow
 from bot.history.series import Series
 from bot.history.summary import summarise_drift, summary_path
-from bot.results import load_results
+from bot.results import Results, load_results
 from bot.writing import write_whole
 
 
@@ -48,6 +49,8 @@ def entries_to_record(arguments: Namespace) -> tuple[list[Entry], list[str]]:
             sources, problems, _ = push.uploads(arguments.suite)
     elif sources:
         commit, date = _from_checkout(arguments.commit, arguments.date)
+        if not arguments.commit:
+            _require_built_from(commit, sources)
     else:
         raise InputError("Outside GitHub Actions there are no artifacts. Name the results after --record.")
     entries = [entry for results in sources if (entry := condense(results, commit, date)).cases]
@@ -66,6 +69,16 @@ def _from_checkout(commit: str | None, date: str | None) -> tuple[str, datetime]
         f"Git does not know {commit or 'HEAD'} here. Run this in the checkout that was measured, "
         "or give both --commit and --date."
     )
+
+
+def _require_built_from(commit: str, sources: list[Results]) -> None:
+    """The checkout may have moved on since it was measured."""
+    for named in {head.commit for results in sources if (head := results.sides.get("head")) and head.commit}:
+        if re.fullmatch(SHORT_SHA, named) and (found := checkout.look_up(named)) and found[0] != commit:
+            raise InputError(
+                f"The measured build says that it is {named}, but HEAD is {commit[:7]}. "
+                f"Say which was measured, as in --commit {found[0]}"
+            )
 
 
 def _date(text: str) -> datetime:

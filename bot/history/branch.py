@@ -106,9 +106,18 @@ def open_branch(remote: str, settings: Mapping[str, str]) -> Iterator[Branch]:
     """`remote` is a URL, a path, or a remote of the current repository, which is not touched."""
     if not shutil.which("git"):
         raise BotError(f"The branch {BRANCH} needs git, which is not on the PATH. Install it.")
-    url = _git(("ls-remote", "--get-url", "--", remote), Path(), {}) if ":" not in remote else remote
+    url = _address(remote)
     with tempfile.TemporaryDirectory(prefix="speed-stats-") as folder:
-        yield Branch(str(Path(url).absolute()) if ":" not in url else url, Path(folder), settings)
+        yield Branch(url, Path(folder), settings)
+
+
+def _address(remote: str) -> str:
+    """One that holds in any folder. A named remote's relative path starts from the top of the checkout."""
+    url = remote if ":" in remote else _git(("ls-remote", "--get-url", "--", remote), Path(), {})
+    if ":" in url:
+        return url
+    top = "" if url == remote else _git(("rev-parse", "--show-cdup"), Path(), {})
+    return str(Path(top, url).absolute())
 
 
 def _git(arguments: tuple[str, ...], folder: Path, settings: Mapping[str, str]) -> str:

@@ -22,7 +22,11 @@ _LEAD = 5
 def find_drift(links: Links, stretches: list[Levels], tolerance: float) -> Finding | None:
     least = math.log1p(tolerance)
     found = _by_base(links, stretches, least)
-    return found or (_by_levels(links, stretches[-1], least) if stretches else None)
+    # The chain misses what was lost where base did not look.
+    complete = found and (links.whole & np.isfinite(links.fair.error))[found.index :].all()
+    if complete or not stretches:
+        return found
+    return _by_levels(links, stretches[-1], least) or found
 
 
 def _by_base(links: Links, stretches: list[Levels], least: float) -> Finding | None:
@@ -41,9 +45,12 @@ def _by_base(links: Links, stretches: list[Levels], least: float) -> Finding | N
     # Of starts that tie, the last leaves out the commits that changed nothing.
     start = int(np.flatnonzero(proof.max(axis=1) == proof.max())[-1])
     end = int(proof[start].argmax())
-    reached = min(end, len(known) - _NEWEST)
-    if reached > start and any(
-        refutes(levels, first + start, first + reached, lost[start, reached]) for levels in stretches
+    # The level may never have risen, or have come back where base did not look.
+    newest = len(known) - _NEWEST
+    if any(
+        reached > start and refutes(levels, first + start, first + reached, lost[start, reached])
+        for reached in {min(end, newest), newest}
+        for levels in stretches
     ):
         return None
     return Finding(first + start, float(still_lost[start, 0]), "base")

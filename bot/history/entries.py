@@ -66,11 +66,13 @@ _ADAPTER = TypeAdapter(Entry)
 
 
 def encode(entry: Entry) -> tuple[Path, bytes]:
-    """The path follows from the content: a run recorded twice is one file, and no two runs share one."""
+    """The path follows from what was measured: a run recorded twice is one file, and two never are."""
     content = _ADAPTER.dump_json(entry, exclude_defaults=True) + b"\n"
     if len(content) > MAX_BYTES:
         raise InputError(f"The run is over the history's limit of {MAX_BYTES >> 20} MiB. Split it in shards.")
-    digest = hashlib.sha256(content).hexdigest()[:16]
+    digest = hashlib.sha256(_ADAPTER.dump_json(entry, exclude={"date"}, exclude_defaults=True)).hexdigest()[
+        :16
+    ]
     return Path(entry.commit[:2], f"{entry.commit}.{digest}.json"), content
 
 

@@ -61,7 +61,7 @@ def _combine(runs: list[Run]) -> Run:
     if len(runs) == 1:
         return runs[0]
     entry, figures = max(runs, key=lambda run: (run.entry.attempt, len(run.figures.changes), repr(run)))
-    # One run that was recorded under two dates is no more evidence.
+    # The same timings in two files are no more evidence.
     alike = {
         repr(run.figures): run.figures for run in runs if _setting(run.entry) == _setting(entry)
     }.values()

@@ -47,6 +47,8 @@ def render_comment(
             if len(text.encode()) <= max_bytes:
                 return text
         raise ValueError("it is too long for a comment even without any case")
+    except OSError as error:
+        raise InputError(f"{override}: {error.strerror}. Check comment.template in the config.") from None
     except Exception as error:
         if override is None:
             raise

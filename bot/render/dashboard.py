@@ -53,8 +53,14 @@ def render_dashboard(series: list[Series], commit_url: str | None) -> str:
         summary=summary,
         groups=groups,
         commits=[[one_line(commit), _date(point)] for commit, point in points.items()],
-        commit_url=commit_url if commit_url and commit_url.startswith(("https://", "http://")) else None,
+        commit_url=_prefix(commit_url),
     )
+
+
+def _prefix(url: str | None) -> str | None:
+    if not url or not url.startswith(("https://", "http://")):
+        return None
+    return url if url.endswith(("/", "=")) else f"{url}/"
 
 
 def _urgency(series: Series) -> tuple[bool, bool, bool]:

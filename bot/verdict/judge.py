@@ -44,7 +44,8 @@ def _by_name(sources: list[Results]) -> dict[str, tuple[CaseResult, Results]]:
     for results in sorted(sources, key=lambda results: results.attempt):
         for result in results.cases:
             if result.name in found and found[result.name][1].attempt == results.attempt:
-                raise InputError(f"Two results files hold the case {result.name!r}. Pass only one of them.")
+                files = f"{found[result.name][1].file} and {results.file}"
+                raise InputError(f"{files} both hold the case {result.name!r}. Pass only one.")
             found[result.name] = result, results
     return found
 
