@@ -55,6 +55,7 @@ _IN_TOML = {
     r"^\s*[\w\"-]+:": "Write key = value: this file is TOML.",
 }
 _IN_JSON = {
+    r"^(<!doctype|Speed stat)": "This is a report: pass the results file that `run` wrote.",
     r"'": "Use double quotes: this file is JSON.",
     r"(^|\s)(//|/\*|#)": "Remove the comment: JSON has none.",
     r",\s*[\]}]": "Remove the comma before the closing bracket.",

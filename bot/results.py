@@ -118,6 +118,9 @@ class CaseResult(Model):
         """One list for each launch that the side took part in."""
         return [launch[side] for launch in self.launches if side in launch]
 
+    def shared(self, one: Side, other: Side) -> list[Launch]:
+        return [launch for launch in self.launches if one in launch and other in launch]
+
 
 class Results(Document):
     format: Literal[1]
@@ -134,6 +137,8 @@ class Results(Document):
     @model_validator(mode="before")
     @classmethod
     def _known_format(cls, data: Any) -> Any:
+        if isinstance(data, dict) and "verdict" in data and "format" not in data:
+            raise ValueError("this is a report; pass the results file that `run` wrote")
         given = data.get("format", FORMAT) if isinstance(data, dict) else FORMAT
         if isinstance(given, int | float) and given > FORMAT:
             raise ValueError(

@@ -145,6 +145,11 @@ def test_the_runner_is_blamed_only_for_a_doubt_that_it_may_have_caused(cli, nois
     assert ("The runner is to blame: 3 of 6 launches were disturbed (CPU steal)." in out) == blamed
 
 
+def test_the_runner_is_not_blamed_for_too_few_launches(cli):
+    measured = case(launches=[{"head": [1], "base": [1]}], health=[{"at": 1, "steal": 0.5}])
+    assert "blame" not in cli("report", results(measured)).out
+
+
 def test_two_runs_take_turns_for_a_gpu_but_not_for_another(monkeypatch):
     nvml.install(monkeypatch, nvml.Card("GPU-a"), nvml.Card("GPU-b"))
     first, second = find_host("auto").gpus

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from datetime import timedelta
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
@@ -78,9 +79,8 @@ def test_twelve_writers_at_once_lose_nothing(cli, where):
 
     def write(number):
         entries = [condense(measured, sha(number), START)]
-        with open_branch("remote.git", {}) as branch:
+        with open_branch("remote.git", {}) if where else nullcontext(store.Folder(FOLDER)) as kept:
             start.wait()
-            kept = branch if where else store.Folder(FOLDER)
             return kept.change("Record", lambda root: store.add(root, "", entries))
 
     with ThreadPoolExecutor(12) as pool:
@@ -221,7 +221,8 @@ def test_an_entry_that_cannot_be_read_is_named_and_kept_and_stops_no_other(recor
     ("arguments", "said"),
     [
         ([], "holds no history"),
-        (["--remote=nowhere"], "Check the remote"),
+        (["--remote=nowhere"], "There is no remote or path"),
+        (["--remote=."], "Check the remote"),
         (["--record"], "Name the results"),
         (["--folder=results.json"], "is a file"),
         (["--commit-url=https://host.invalid/"], "links of --dashboard"),

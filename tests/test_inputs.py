@@ -152,6 +152,14 @@ def test_two_files_that_hold_one_case_are_both_named(cli):
 def test_a_missing_template_is_traced_to_its_key(cli):
     config('[comment]\ntemplate = "gone.j2"')
     assert "gone.j2: No such file or directory. Check comment.template" in cli("report", results()).err
+    assert cli("run", "--list").code == 2
+
+
+@pytest.mark.parametrize("mistake", [["--images=nowhere"], ["--head", sys.executable], ["--budget=0s"]])
+def test_a_mistake_in_an_argument_leaves_the_last_results_alone(cli, mistake):
+    before = Path(results(file="speed-stats.json")).read_text()
+    assert cli("run", "--device=cpu", "--cache=cache", "--case=swin-w1", *mistake).code == 2
+    assert Path("speed-stats.json").read_text() == before
 
 
 @pytest.mark.parametrize("option", [["run", "--out"], ["history", "--dashboard"]])
@@ -179,6 +187,8 @@ def test_only_a_regular_file_is_written(cli, capsys, option, path):
         (b'{"format": 1, "cases": [{"params": {"a": [{"b": 1, "b": 2}]}}]}', "the key 'b' is there twice"),
         (b'{"format": 1,}', "Remove the comma"),
         (b"{'format': 1}", "Use double quotes"),
+        (b'{"verdict": "pass", "cases": []}', "this is a report"),
+        (b"<!doctype html>", "This is a report"),
         (b"[]", "a list is not a table"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

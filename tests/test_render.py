@@ -217,3 +217,36 @@ def test_the_command_that_reproduces_a_failure_names_a_config_only_if_it_must(cl
 def test_phases_are_printed_to_the_places_of_the_largest(added, said):
     phases = [Place("phase", str(each), 0.1, 0.1 + each, 0) for each in added]
     assert [change for _, change in where(Attribution(phases, [], spread=False)).phases] == said
+
+
+def test_the_relative_speed_rests_on_the_launches_that_had_the_reference(cli):
+    ran = cli("report", results(case(launches=[{"head": [0.1], "reference": [0.12]}, {"head": [0.3]}])))
+    assert "Relative speed: 1.20 (= 120.0ms / 100.0ms)" in ran.out
+
+
+@pytest.mark.parametrize(
+    ("limit", "said"), [("1s", "the run was cut off before 1 of 2 cases"), ("1ms", "2 of 2 cases failed")]
+)
+def test_a_run_that_was_cut_off_says_so_unless_a_case_failed_by_then(cli, limit, said):
+    config(case_table(extra=f'max_time = "{limit}"'), case_table("late"))
+    ran = cli("report", results(case(), case("late", []), finished=False))
+    assert (ran.code, ran.out.splitlines()[0]) == (1, f"Speed stats: ❌ {said}.")
+
+
+def test_reproducing_installs_no_reference_that_the_run_did_without(cli):
+    config(case_table(extra='max_time = "1ms"'))
+    assert "YOUR_BUILD --reference none --case" in cli("report", results(case(launches=[{"head": [1]}]))).out
+
+
+def test_a_short_name_leaves_the_terminals_heading_whole(cli):
+    assert "Case" in cli("report", results(case("b")), "--format=table").out
+
+
+@pytest.mark.parametrize(("python", "noted"), [("3.7.3", False), ("3.10.13", True)])
+def test_another_python_on_base_is_pointed_out(cli, python, noted):
+    sides = {
+        side: {"framework": "oneflow", "version": "1.0", "python": version}
+        for side, version in {"head": "3.7.16", "base": python}.items()
+    }
+    ran = cli("report", results(case(launches=[{"head": [1], "base": [1]}]), sides=sides))
+    assert ("different Pythons" in ran.out) == noted

@@ -39,7 +39,7 @@ def speed_stats(head: object, base: object, wall: float) -> Series:
         execute([sys.executable, "-m", "bot", "run", *sides, *options], os.environ, ROOT, wall, out)
         results = load_results(out)
     (case,) = results.cases
-    launches = [launch for launch in case.launches if "head" in launch and "base" in launch]
+    launches = case.shared("head", "base")
     if case.failures or not launches:
         raise BotError(
             f"speed-stats measured nothing usable: {case.failures or results.missing or case.skipped}"

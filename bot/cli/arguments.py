@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Callable
 from pathlib import Path
 
-from bot import patterns
+from bot import __version__, patterns
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -13,6 +13,7 @@ def build_parser() -> argparse.ArgumentParser:
         description="Did this change make OneFlow slower?",
         epilog="Exit codes: 0 pass or unsure, 1 fail, 2 the command could not do its job.",
     )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     def command(name: str, handler: str, summary: str, epilog: str | None = None) -> argparse.ArgumentParser:

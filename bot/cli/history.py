@@ -1,6 +1,7 @@
 """`history`."""
 
 import os
+import sys
 from argparse import Namespace
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
@@ -74,3 +75,4 @@ def _plot(series: list[Series], out: Path, commit_url: str | None) -> None:
 
         commit_url = f"{repository_url()}/commit/"
     write_whole(out, render_dashboard(series, commit_url).encode())
+    print(f"The dashboard is in {out}", file=sys.stderr)

@@ -8,7 +8,7 @@ from bot.cli.reporting import only, require_known, show
 from bot.config import Case, Config, load_config
 from bot.errors import BotError, InputError, InstallError
 from bot.measure import session
-from bot.measure.builds import Interpreter, parse_build
+from bot.measure.builds import Interpreter, on_one_python, parse_build
 from bot.measure.cache import cache_root
 from bot.measure.machine import Host, find_host
 from bot.measure.pins import default_head, default_reference
@@ -20,14 +20,14 @@ from bot.render.calibration import render_calibration
 from bot.render.listing import render_cases
 from bot.results import Results
 from bot.schema import Side
+from bot.signals import Stopped
 from bot.suite import suite_of, suite_size
 from bot.units import duration
 from bot.verdict.calibration import calibrate_cases
 from bot.verdict.judge import judge, judge_case
 
 
-def _read_cases(arguments: Namespace) -> tuple[Config, Host, list[Case]]:
-    config = load_config(arguments.config)
+def _read_cases(arguments: Namespace, config: Config) -> tuple[Host, list[Case]]:
     config.run.images = arguments.images or config.run.images
     config.run.env |= dict(arguments.env)
     if arguments.budget is not None:
@@ -41,11 +41,11 @@ def _read_cases(arguments: Namespace) -> tuple[Config, Host, list[Case]]:
     cases = shard(only(arguments.case, suite), *arguments.shard)
     for case in cases:
         case.own_function()  # A missing file is reported before anything is installed.
-    return config, host, cases
+    return host, cases
 
 
-def _read(arguments: Namespace) -> tuple[Config, session.Request]:
-    config, host, cases = _read_cases(arguments)
+def _read(arguments: Namespace, config: Config) -> session.Request:
+    host, cases = _read_cases(arguments, config)
     # An empty value, as from an unset variable, is an error and never the default.
     named: dict[Side, str | None] = {
         "head": default_head(host) if arguments.head is None else arguments.head,
@@ -55,7 +55,7 @@ def _read(arguments: Namespace) -> tuple[Config, session.Request]:
     if named["reference"] == "none":
         del named["reference"]
     builds = {side: parse_build(text) for side, text in named.items() if text is not None}
-    return config, session.Request(builds, cases, config.run, host, cache_root(arguments.cache))
+    return session.Request(on_one_python(builds), cases, config.run, host, cache_root(arguments.cache))
 
 
 def _begin(request: session.Request) -> Results:
@@ -65,16 +65,28 @@ def _begin(request: session.Request) -> Results:
 
 
 def _measure(request: session.Request, results: Results, policy: Policy, out: Path) -> None:
+    session.check(request)
     with display() as progress:
-        session.measure(request, results, policy, out, progress)
+        if not request.cases:
+            progress.say("This shard has no case: there are more shards than cases.")
+        try:
+            session.measure(request, results, policy, out, progress)
+        except Stopped:
+            progress.say(f"What was measured is in {out}")
+            raise
         progress.say(f"The results are in {out}")
 
 
 def run(arguments: Namespace) -> int:
+    config = load_config(arguments.config)
+    if config.comment.template and arguments.format in (None, "markdown"):
+        from bot.render.comment import check_template
+
+        check_template(config.comment.template)
     if arguments.list:
-        print(render_cases(_read_cases(arguments)[2]))
+        print(render_cases(_read_cases(arguments, config)[1]))
         return 0
-    config, request = _read(arguments)
+    request = _read(arguments, config)
     results = _begin(request)
     size = suite_size(config, [case.name for case in request.cases])
     policy = Policy(
@@ -87,7 +99,7 @@ def run(arguments: Namespace) -> int:
 
 
 def prepare(arguments: Namespace) -> int:
-    _, request = _read(arguments)
+    request = _read(arguments, load_config(arguments.config))
     if _begin(request).finished:
         return 0
     # An interpreter has nothing to prepare, and starting it would run what is installed there.
@@ -100,11 +112,13 @@ def prepare(arguments: Namespace) -> int:
 
 
 def calibrate(arguments: Namespace) -> int:
-    config, request = _read(arguments)
+    config = load_config(arguments.config)
+    request = _read(arguments, config)
     request = replace(request, builds=dict.fromkeys(("head", "base"), request.builds["head"]))
     results = session.begin(request.cases, request.host)
     _measure(request, results, Policy(is_open=lambda _, result: not result.failures), arguments.out)
-    print(render_calibration(calibrate_cases(results, request.cases, config), config.run.budget))
+    if calibrations := calibrate_cases(results, request.cases, config):
+        print(render_calibration(calibrations, config.run.budget))
     if results.missing or any(case.failures for case in results.cases):
         raise BotError(f"Some cases could not be measured. `speed-stats report {arguments.out}` says why.")
     return 0

@@ -11,7 +11,7 @@ from pathlib import Path
 from time import sleep
 from typing import TypeVar
 
-from bot.errors import BotError
+from bot.errors import BotError, InputError
 from bot.history.summary import BRANCH
 from bot.text import without_passwords
 
@@ -116,6 +116,10 @@ def _address(remote: str) -> str:
     url = remote if ":" in remote else _git(("ls-remote", "--get-url", "--", remote), Path(), {})
     if ":" in url:
         return url
+    if url == remote and not Path(url).exists():
+        raise InputError(
+            f"There is no remote or path {remote!r} here. Give --remote a URL, or a remote's name."
+        )
     top = "" if url == remote else _git(("rev-parse", "--show-cdup"), Path(), {})
     return str(Path(top, url).absolute())
 

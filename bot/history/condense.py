@@ -53,7 +53,7 @@ def _figures(case: CaseResult) -> Figures:
             best_seconds=_short(_best(head)),
             changes=tuple(round(change / UNIT) for change in summarise(pairs(case)).typical.tolist()),
         )
-    if paired := [launch for launch in case.launches if {"head", "reference"} <= launch.keys()]:
+    if paired := case.shared("head", "reference"):
         head, reference = [each["head"] for each in paired], [each["reference"] for each in paired]
         figures = replace(
             figures,

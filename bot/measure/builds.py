@@ -9,8 +9,9 @@ import os
 import re
 import shutil
 import zipfile
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from packaging.metadata import parse_email
@@ -19,6 +20,7 @@ from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel
 
 from bot.errors import InputError
 from bot.patterns import BUILD_KINDS
+from bot.schema import Side
 from bot.zips import DAMAGED
 
 FRAMEWORKS = ("oneflow", "torch")
@@ -54,6 +56,8 @@ class Wheel:
 class Release:
     framework: str
     requirement: str
+    # The one to take, if the release has wheels for it.
+    python: str | None = None
 
     @property
     def exact(self) -> bool:
@@ -75,6 +79,16 @@ class Interpreter:
 
 
 Build = Wheel | Release | SourceTree | Interpreter
+
+
+def on_one_python(builds: Mapping[Side, Build]) -> dict[Side, Build]:
+    """A release follows the Python of the build that it is compared with, and so its NumPy and Pillow."""
+    compared = builds.get("head"), builds.get("base")
+    python = next((each.python for each in compared if isinstance(each, Wheel | SourceTree)), None)
+    return {
+        side: replace(build, python=python) if isinstance(build, Release) and side != "reference" else build
+        for side, build in builds.items()
+    }
 
 
 def parse_build(text: str) -> Build:

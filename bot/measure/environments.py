@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from packaging.requirements import Requirement
@@ -57,11 +57,11 @@ class Environments:
     def open(self, side: Side, build: Build) -> Iterator[Environment]:
         """The environment is safe from pruning until the block ends."""
         if isinstance(build, Interpreter):
-            yield _inspect(side, build)
+            yield of_interpreter(side, build)
             return
         self._root.mkdir(parents=True, exist_ok=True)
         if isinstance(build, Release) and not build.exact:
-            build = Release(build.framework, f"{build.framework}=={self._resolve(build)[0]}")
+            build = replace(build, requirement=f"{build.framework}=={self._resolve(build)[0]}")
         trusted, companions = self._requirements(build)
 
         def make(folder: Path, lock: int) -> None:
@@ -75,7 +75,9 @@ class Environments:
 
     def _resolve(self, build: Release) -> tuple[str, str]:
         vision = [vision_for(build.requirement)] if build.framework == "torch" else []
-        version, python = Installer(self._root).newest(build.framework, [build.requirement, *vision])
+        version, python = Installer(self._root).newest(
+            build.framework, [build.requirement, *vision], build.python
+        )
         return str(version), python
 
     def _requirements(self, build: Wheel | Release | SourceTree) -> tuple[list[str], list[str]]:
@@ -128,11 +130,11 @@ def _name(requirement: str) -> str:
 
 def _identity(build: Wheel | Release | SourceTree) -> list[str | None]:
     if isinstance(build, Release):
-        return [build.requirement]
+        return [build.requirement, build.python]
     return [build.digest() if isinstance(build, Wheel) else build.framework, build.python]
 
 
-def _inspect(side: Side, build: Interpreter) -> Environment:
+def of_interpreter(side: Side, build: Interpreter) -> Environment:
     """An existing interpreter is taken as the user runs it, with their PYTHONPATH."""
     import_path = [
         Path(part).absolute() for part in os.environ.get("PYTHONPATH", "").split(os.pathsep) if part

@@ -18,11 +18,15 @@ GRAIN = 12
 QUALITY = 93
 
 
+def check_images(folder: Path) -> None:
+    if not any(file.is_file() for file in folder.glob("*/**/*")):
+        raise InputError(f"{folder} is not an ImageFolder: it needs a subfolder of images for each class.")
+
+
 @contextmanager
 def image_folder(own: Path | None, cache: Path) -> Iterator[Path]:
     if own:
-        if not any(file.is_file() for file in own.glob("*/**/*")):
-            raise InputError(f"{own} is not an ImageFolder: it needs a subfolder of images for each class.")
+        check_images(own)
         yield own.resolve()
         return
     with Cache(cache / "images", keep=1).entry([COUNT, CLASSES, SIZES, GRAIN, QUALITY], _generate) as folder:

@@ -16,7 +16,7 @@ from bot.measure.processes import Family
 from bot.text import without_passwords
 
 OWN_PYTHON = "{}.{}".format(*sys.version_info)
-_PYTHONS = list(dict.fromkeys([OWN_PYTHON, "3.12", "3.11", "3.10", "3.9", "3.8", "3.7"]))
+_PYTHONS = [OWN_PYTHON, "3.12", "3.11", "3.10", "3.9", "3.8", "3.7"]
 
 
 class Installer:
@@ -63,11 +63,11 @@ class Installer:
             self.run("cache", "clean", *packages, patience=1)
             self.run("cache", "prune", patience=1)
 
-    def newest(self, name: str, requirements: list[str]) -> tuple[Version, str]:
+    def newest(self, name: str, requirements: list[str], preferred: str | None) -> tuple[Version, str]:
         """The newest version of `name` that the requirements allow, and a Python that has wheels for it."""
         found: dict[Version, str] = {}
-        complaints = []
-        for python in _PYTHONS:
+        complaints, first = [], preferred or OWN_PYTHON
+        for python in dict.fromkeys([first, *_PYTHONS]):
             options = ["--only-binary=:all:", f"--python={sys.executable}", f"--python-version={python}"]
             try:
                 resolved = self.run("pip", "compile", "-", "--no-header", *options, stdin=requirements)
@@ -81,6 +81,6 @@ class Installer:
         if not found:
             raise InstallError(
                 f"No Python from 3.7 up has wheels for {', '.join(requirements)}. "
-                f"Check the version and the package index. For Python {OWN_PYTHON}, uv says:\n{complaints[0]}"
+                f"Check the version and the package index. For Python {first}, uv says:\n{complaints[0]}"
             )
         return max(found), found[max(found)]

@@ -1,6 +1,5 @@
 """Launches cases until they are settled or the budget is spent, and profiles the slower ones."""
 
-import itertools
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from bot.measure.pool import Pool
 from bot.measure.profiling import profile_case
 from bot.measure.progress import Display
 from bot.results import CaseResult
+from bot.verdict.disturbance import disturbances
 from bot.workloads import LOADER
 
 
@@ -42,11 +42,14 @@ def run_launches(
     # Cases of one world size share their workers. Loaders go first: what training leaves on the heap
     # can make them a tenth quicker in one process and not in its twin.
     runs = sorted(runs, key=lambda run: (run.case.world_size, run.case.workload != LOADER))
-    for launch in itertools.count(1):
+    while runs:
         launched = []
         try:
             for run in filter(wanted, runs):
-                display.working_on(f"Launch {launch}: {run.case.name}", _seconds_left(runs, deadline))
+                what = f"Launch {len(run.result.launches) + 1}: {run.case.name}"
+                if run.result.health and run.result.health[-1].repeated:
+                    what += f", again because of {', '.join(disturbances(run.result.health[-1]))}"
+                display.working_on(what, _seconds_left(runs, deadline))
                 known = set(run.result.failures)
                 run.launch()
                 launched.append(run)
@@ -61,8 +64,7 @@ def run_launches(
                 display.working_on(f"Profile: {run.case.name}", _seconds_left(runs, deadline))
                 run.result.profile = profile_case(pool, run.task, run.case.world_size, run.pace, deadline)
                 save()
-        if not (runs := launched):
-            return
+        runs = launched
 
 
 def _seconds_left(runs: list[CaseRun], deadline: float) -> float | None:

@@ -10,10 +10,10 @@ from pathlib import Path
 from bot.config import Case, Run
 from bot.errors import InstallError
 from bot.measure import gpu_lock
-from bot.measure.builds import Build
+from bot.measure.builds import Build, Interpreter
 from bot.measure.cases import CaseRun
-from bot.measure.environments import Environment, Environments
-from bot.measure.images import image_folder
+from bot.measure.environments import Environment, Environments, of_interpreter
+from bot.measure.images import check_images, image_folder
 from bot.measure.machine import Host
 from bot.measure.monitor import Monitor
 from bot.measure.pool import Pool
@@ -33,6 +33,10 @@ class Request:
     host: Host
     cache: Path
 
+    @property
+    def loads_images(self) -> bool:
+        return any(case.workload == LOADER for case in self.cases)
+
 
 @dataclass
 class Prepared:
@@ -41,13 +45,22 @@ class Prepared:
     images: Path | None = None
 
 
+def check(request: Request) -> None:
+    """Finds the mistakes that `prepare` would, while an earlier run's results are still untouched."""
+    if request.loads_images and request.settings.images:
+        check_images(request.settings.images)
+    for side, build in request.builds.items():
+        if isinstance(build, Interpreter):
+            of_interpreter(side, build)
+
+
 @contextmanager
 def prepare(request: Request, display: Display) -> Iterator[Prepared]:
     """A side that cannot be installed is recorded as missing, so that the report can say why."""
     prepared = Prepared()
     environments = Environments(request.cache, request.settings)
     with ExitStack() as stack:
-        if any(case.workload == LOADER for case in request.cases):
+        if request.loads_images:
             prepared.images = stack.enter_context(image_folder(request.settings.images, request.cache))
         for side, build in request.builds.items():
             display.working_on(f"Preparing the environment of {side}")

@@ -98,6 +98,8 @@ class Worker:
             return self.answers()
 
     def tell(self, do: str, **arguments: Any) -> None:
+        if do == "release":
+            self._log.truncate(0)  # Or the next case would fail with this one's output.
         for rank in self._ranks:
             with suppress(OSError):  # A dead rank shows when its reply is read.
                 rank.sendall(json.dumps({"do": do, **arguments}).encode() + b"\n")

@@ -16,9 +16,7 @@ def render_calibration(cases: list[Calibration], budget: float) -> str:
     rows.insert(1, tuple("-" * width for width in widths))
     table = "\n".join("| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in rows)
     needed = sum(case.seconds_needed or 0 for case in cases)
-    advice = (
-        f"Catching every target that is within reach takes a budget of {needed:.0f} s; it is {budget:.0f} s."
-    )
+    advice = f"Catching every target that is within reach takes {needed:.0f} s. The budget is {budget:.0f} s."
     return f"{table}\n\n{_LEGEND}\n{advice}"
 
 

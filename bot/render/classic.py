@@ -30,9 +30,9 @@ def classic_lines(sources: list[Results], cases: list[CaseOutcome]) -> str:
 def _paragraph(case: CaseOutcome, titles: dict[Side, str]) -> str:
     head, reference = case.timings["head"], case.timings.get("reference")
     lines = [MARKS[case.time_mark] + _time_line(titles.get("head", "head"), case.result, head)]
-    if reference:
+    if reference and case.beside_reference:
         lines.append(_time_line(titles.get("reference", "reference"), case.result, reference))
-        ratio = f"{_step(case.result, reference)} / {_step(case.result, head)}"
+        ratio = f"{_step(case.result, reference)} / {_step(case.result, case.beside_reference)}"
         lines.append(f"{MARKS[case.speed_mark]}Relative speed: {case.relative_speed:f} (= {ratio})")
     return "\n".join(lines)
 

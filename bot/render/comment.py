@@ -1,5 +1,7 @@
 """Renders the comment from the sandboxed template."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -30,7 +32,7 @@ def render_comment(
     classic = (
         classic_lines(outcome.sources, outcome.cases) if any(case.timings for case in outcome.cases) else ""
     )
-    try:
+    with _blamed_on(override):
         template = _load(override)
         for shown, lines in [(len(view.rows), classic), *((len(view.rows) >> n, "") for n in range(32))]:
             text = _render(
@@ -47,14 +49,25 @@ def render_comment(
             if len(text.encode()) <= max_bytes:
                 return text
         raise ValueError("it is too long for a comment even without any case")
-    except OSError as error:
-        raise InputError(f"{override}: {error.strerror}. Check comment.template in the config.") from None
+
+
+def check_template(override: Path) -> None:
+    with _blamed_on(override):
+        _load(override)
+
+
+@contextmanager
+def _blamed_on(override: Path | None) -> Iterator[None]:
+    try:
+        yield
     except Exception as error:
         if override is None:
             raise
+        if isinstance(error, FileNotFoundError | IsADirectoryError):
+            raise InputError(f"{override}: {error.strerror}. Check comment.template in the config.") from None
         line = f", line {error.lineno}" if isinstance(error, TemplateSyntaxError) else ""
         raise InputError(
-            f"{override}{line}: the template cannot be used: {error}. "
+            f"{override}{line}: the template cannot be used: {str(error).rstrip('.')}. "
             f'Begin it with {{% extends "{BUILT_IN}" %}} and override only blocks.'
         ) from None
 

@@ -13,7 +13,9 @@ def headline(outcome: Outcome) -> str:
     of_all = f"of {counted(len(cases), 'case')}"
     if outcome.verdict == "pass" and outcome.unchanged:
         return "✔️ build unchanged, so nothing was measured"
-    if outcome.verdict == "fail":
+    if outcome.verdict == "fail" and all(case.unreached for case in cases if case.failed):
+        text = f"❌ the run was cut off before {counts['error']} {of_all}"
+    elif outcome.verdict == "fail":
         text = f"❌ {sum(case.failed for case in cases)} {of_all} failed"
     elif outcome.verdict == "pass":
         text = f"✔️ {counts['pass']} {of_all} passed"

@@ -19,7 +19,7 @@ def render_terminal(outcome: Outcome) -> RenderableType:
         Column(
             "Case",
             overflow="fold",
-            width=min(32, max((len(row.name) for row in view.rows), default=0)) or None,
+            width=min(32, max(map(len, ["Case", *(row.name for row in view.rows)]))),
         ),
         "Verdict",
         *figures,

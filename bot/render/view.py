@@ -124,8 +124,10 @@ def _findings(cases: list[CaseOutcome], config_file: Path | None) -> list[Findin
         if notes or case.failures or skipped:
             causes = [(side, failure.cause) for side, failure in case.failures.items()]
             key = case.name if case.attribution else (*notes, skipped, *causes)
-            base = " --base BASE_BUILD" * ("base" in case.timings)
-            command = f"speed-stats run --head YOUR_BUILD{base}{config} --case={shlex.quote(case.name)}"
+            sides = case.timings.keys() | case.failures.keys()
+            others = " --base BASE_BUILD" * ("base" in case.timings)
+            others += " --reference none" * ("head" in case.timings and "reference" not in sides)
+            command = f"speed-stats run --head YOUR_BUILD{others}{config} --case={shlex.quote(case.name)}"
             reproduce = command if case.failed and (case.timings or case.result.failures) else None
             profile = where(case.attribution) if case.attribution else None
             finding = Finding([], list(map(Markup, notes)), case.failures, skipped, reproduce, profile)

@@ -10,9 +10,7 @@ from bot.verdict.outcome import CaseOutcome, Verdict
 
 
 def pairs(result: CaseResult) -> list[Pair]:
-    return [
-        (launch["head"], launch["base"]) for launch in result.launches if {"head", "base"} <= launch.keys()
-    ]
+    return [(launch["head"], launch["base"]) for launch in result.shared("head", "base")]
 
 
 def tolerance_of(case: Case | None, gate: Gate) -> float:

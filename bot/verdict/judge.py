@@ -13,7 +13,7 @@ from bot.verdict.outcome import CaseOutcome, CaseVerdict, Outcome
 from bot.verdict.thresholds import add_figures, check_thresholds
 from bot.workloads import LOADER, default_params
 
-_ABSENT = "This case is missing from the results. If the config is newer than they are, measure again."
+_ABSENT = "This case is missing from the results: it was left out of the run, or the config is newer."
 
 
 def judge(
@@ -64,6 +64,8 @@ def judge_case(
         from bot.verdict.against_base import check_against_base  # NumPy and SciPy are slow to import.
 
         verdicts += check_against_base(outcome, case, config.gate, size)
+        if note := _other_python(source):
+            outcome.notes.append(note)
     for side in SIDES[1:]:
         if side in outcome.failures:
             if not _lacks(result, side):
@@ -80,12 +82,20 @@ def judge_case(
         (verdict for verdict in ("fail", "unsure", "pass") if verdict in verdicts), unchecked
     )
     outcome.open &= outcome.verdict == "unsure"
-    if outcome.open and (blamed := blame(result.health)):
+    too_early = outcome.change is not None and outcome.change.low is None
+    if outcome.open and not too_early and (blamed := blame(result.health)):
         outcome.notes.append(blamed)
     if note := loss_note(result):
         outcome.other_loss = True
         outcome.notes.append(note)
     return outcome
+
+
+def _other_python(source: Results) -> str | None:
+    loaded = (source.sides[side].python for side in ("head", "base") if side in source.sides)
+    if len({tuple(python.split(".")[:2]) for python in loaded if python}) < 2:
+        return None
+    return "Head and base ran on different Pythons, so a change may be the interpreter's."
 
 
 def _lacks(result: CaseResult, side: Side) -> bool:
@@ -108,8 +118,9 @@ def _without_figures(outcome: CaseOutcome, source: Results, case: Case | None) -
         return "pass"
     if result.skipped is not None:
         return "skipped"
+    outcome.unreached = not source.finished
     outcome.notes.append(
-        "Head has no timings." if source.finished else "The run was cut off before this case."
+        "The run was cut off before this case was timed." if outcome.unreached else "Head has no timings."
     )
     return "error"
 

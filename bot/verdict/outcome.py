@@ -56,11 +56,14 @@ class CaseOutcome:
     optional: bool = False
     verdict: CaseVerdict = "measured"
     timings: dict[Side, Timing] = field(default_factory=dict)
+    # Head in the launches that it shared with the reference, on which the relative speed rests.
+    beside_reference: Timing | None = None
     relative_speed: Decimal | None = None
     change: "Comparison | None" = None
     tolerance: float | None = None
     attribution: Attribution | None = None
     other_loss: bool = False
+    unreached: bool = False
     time_mark: Verdict | None = None
     speed_mark: Verdict | None = None
     # Whether more launches could remove a doubt.

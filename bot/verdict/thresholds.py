@@ -22,16 +22,20 @@ def add_figures(outcome: CaseOutcome, case: Case | None) -> None:
     # The classic lines give a loader's time to the millisecond and its relative speed to three places.
     time_places, speed_places = (0, 3) if result.workload == LOADER else (1, 2)
     max_time = case.max_time * 1000 if case and case.max_time else None
-    timings = outcome.timings
-    for side in SIDES:
-        if samples := [sample for launch in result.samples(side) for sample in launch]:
-            mean, steps = fmean(samples), len(samples) * result.steps_per_sample
-            timings[side] = Timing(printed(mean * 1000, time_places, max_time), mean, steps)
+
+    def timing(launches: list[list[float]]) -> Timing:
+        samples = [sample for launch in launches for sample in launch]
+        mean, steps = fmean(samples), len(samples) * result.steps_per_sample
+        return Timing(printed(mean * 1000, time_places, max_time), mean, steps)
+
+    timings = outcome.timings = {
+        side: timing(launches) for side in SIDES if (launches := result.samples(side))
+    }
     if "head" in timings and "reference" in timings:
+        shared = [launch["head"] for launch in result.shared("head", "reference")]
+        head = outcome.beside_reference = timing(shared) if shared else timings["head"]
         floor = case.min_relative_speed if case else None
-        outcome.relative_speed = printed(
-            timings["reference"].seconds / timings["head"].seconds, speed_places, floor
-        )
+        outcome.relative_speed = printed(timings["reference"].seconds / head.seconds, speed_places, floor)
 
 
 def check_thresholds(outcome: CaseOutcome, case: Case) -> list[Verdict]:
@@ -71,7 +75,7 @@ def _speed(side: Timing, reference: Timing, like: Decimal) -> Decimal:
 
 
 def _shortfall(result: CaseResult, floor: float) -> list[float]:
-    paired = [launch for launch in result.launches if {"head", "reference"} <= launch.keys()]
+    paired = result.shared("head", "reference")
     return [math.log(floor * fmean(launch["head"]) / fmean(launch["reference"])) for launch in paired]
 
 

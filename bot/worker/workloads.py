@@ -39,6 +39,7 @@ def _function(workload: str) -> Callable[[Framework, dict[str, Any]], Any]:
 def _module(file: Path) -> ModuleType:
     # Last, so that a file in a checkout of the framework cannot shadow the build.
     sys.path.append(str(file.parent))
+    sys.dont_write_bytecode = True  # The folder is the user's.
     spec = importlib.util.spec_from_file_location("workload_" + re.sub(r"\W", "_", str(file)), file)
     assert spec is not None and spec.loader is not None
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)

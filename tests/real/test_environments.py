@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 
 from bot.config import Run
-from bot.measure.builds import parse_build
+from bot.measure.builds import on_one_python, parse_build
 from bot.measure.environments import Environments
+from bot.measure.installer import Installer
 from bot.results import load_results
 from tests.files import config
 from tests.real.builds import ONEFLOW
@@ -44,6 +45,15 @@ def test_wheels_are_cached_by_content_and_leave_no_second_copy(cache):
     assert installed("a", "one") == installed("b", "one") != installed("a", "two")
     assert not list(cache.glob("uv/archive*/*/oneflow/planted_text.py"))
     assert not interrupted.exists()
+
+
+def test_a_release_takes_the_python_of_the_wheel_that_it_is_compared_with(cache):
+    head = parse_build(str(wheel(name="oneflow-1.0-cp38-cp38-linux_x86_64.whl")))
+    builds = on_one_python({"head": head, "base": parse_build(ONEFLOW), "reference": parse_build("torch")})
+    assert builds["reference"].python is None
+    release = builds["base"]
+    assert Installer(cache).newest("oneflow", [release.requirement], release.python)[1] == "3.8"
+    assert Installer(cache).newest("oneflow", [release.requirement], "3.12")[1] == "3.10"
 
 
 def test_old_environments_are_pruned(cli, cache, monkeypatch):

@@ -45,6 +45,16 @@ def build(framework, params):
 """
 
 
+def test_a_failure_shows_its_own_output_and_no_bytecode_is_left_beside_the_workload(cli):
+    Path("own.py").write_text("def talk(*_):\n    return lambda: print('chatter')\ndef fail(*_):\n    1 / 0")
+    cases = (f'[[case]]\nname = "{name}"\nworkload = "own.py:{name}"' for name in ("talk", "fail"))
+    config("[run]\nmax_launches = 1", *cases)
+    ran = cli("run", "--device=cpu", "--reference=none", "--format=json")
+    output = ran.json["cases"][1]["failures"]["head"]["output"]
+    assert ("ZeroDivisionError" in output, "chatter" in output) == (True, False)
+    assert not Path("__pycache__").exists()
+
+
 def test_a_batch_that_is_on_its_way_when_a_loader_ends_leaves_no_shared_memory(cli):
     Path("own.py").write_text(LATE_HANDOVER)
     config('[run]\nmax_launches = 1\n[[case]]\nname = "late"\nworkload = "own.py:build"')
