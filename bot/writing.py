@@ -1,5 +1,6 @@
 """Writes a file so that neither a reader nor a kill ever meets half of it."""
 
+import os
 import secrets
 from contextlib import suppress
 from pathlib import Path
@@ -8,7 +9,7 @@ from bot.errors import BotError
 
 
 def write_whole(path: Path, content: bytes) -> None:
-    real = path.resolve()  # Or a link, /dev/stdout for one, would itself be replaced.
+    real = Path(os.path.realpath(path))  # Or a link, /dev/stdout for one, would itself be replaced.
     draft = real.with_name(f".{secrets.token_hex(8)}.tmp")
     try:
         real.parent.mkdir(parents=True, exist_ok=True)

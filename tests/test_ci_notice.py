@@ -104,5 +104,7 @@ def test_the_measuring_job_alone_costs_the_label_only_where_the_gate_is_enforced
 ):
     config('[gate]\nenforce_label = "enforce"')
     pr.labels += labels
-    completed(hub.add_run(pr, conclusion="failure", jobs=[(name, "failure") for name in failed]))
+    completed(
+        hub.add_run(pr, conclusion="failure", jobs=list(zip(failed, ["failure", "cancelled"], strict=False)))
+    )
     assert ("automerge" in pr.labels) == stays

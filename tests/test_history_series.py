@@ -142,6 +142,14 @@ def test_drift_counts_what_base_never_saw(gap, unseen, drift):
     assert (found and found.change) == drift
 
 
+@pytest.mark.parametrize(("machine", "gap"), [(1 / 1.15, False), (1.15, False), (1.15, True)])
+def test_a_machine_that_changes_speed_neither_hides_drift_nor_adds_to_it(machine, gap):
+    entries = history(slowdowns={120: 0.15})
+    entries[160:] = [scaled(entry, time=machine) for entry in entries[160:]]
+    del entries[140 : 140 + gap]
+    assert one(entries).drift.change == pytest.approx(0.15, abs=0.05)
+
+
 def test_an_unchanged_build_adds_nothing_and_a_missing_base_holds_the_chain():
     entries = history(commits=4)
     nothing = dict.fromkeys(("seconds", "best_seconds", "speed", "best_speed"))

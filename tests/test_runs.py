@@ -1,68 +1,19 @@
 """Publishing from a run's artifacts, as the events of a pull request's life arrive."""
 
+# Fixtures are imported.
+# ruff: noqa: F811
+
 import io
 import zipfile
 from pathlib import Path
 
 import pytest
 
-from bot.github.artifacts import page_name, results_name
+from bot.github.artifacts import page_name
 from bot.history.summary import BRANCH, summary_path
 from tests.files import case, case_table, config, results
 from tests.hub import Hub, events
-
-LIMIT = 'max_time = "150ms"'
-FAST, SLOW = case(launches=[{"head": [0.1]}]), case(launches=[{"head": [0.2]}])
-CRASH = case(launches=[], failures={"head": {"cause": "killed by SIGSEGV"}})
-CHANGE = {"filename": "a.py", "patch": "@@ -1,2 +1,2 @@\n context\n-old\n+new"}
-
-
-@pytest.fixture(autouse=True)
-def limit(isolated):
-    config(case_table(extra=LIMIT))
-
-
-@pytest.fixture
-def pr(hub):
-    return hub.add_pull(fork=True, files=[CHANGE])
-
-
-def upload(run, *cases, shard="1/1", suite="", **more):
-    content = Path(results(*cases, attempt=run.attempt, **more)).read_bytes()
-    return run.hub.add_artifact(run, results_name(suite, shard, run.attempt), {"results.json": content})
-
-
-@pytest.fixture
-def relay(job):
-    def publish(run, *arguments, action="completed"):
-        return job("workflow_run", events.workflow_run(run, action), "publish", *arguments)
-
-    return publish
-
-
-@pytest.fixture
-def measure(hub, pr, relay):
-    def run_and_publish(*cases):
-        run = hub.add_run(pr, "Speed")
-        relay(run, action="in_progress")
-        upload(run, *cases)
-        relay(run)
-        return run
-
-    return run_and_publish
-
-
-@pytest.fixture
-def label(hub, pr, relay):
-    def change(add=(), remove=()):
-        pr.labels = [each for each in [*pr.labels, *add] if each not in remove]
-        return relay(hub.add_run(pr, "Labels"), "--stage=labels")
-
-    return change
-
-
-def conclusions(hub):
-    return [check.conclusion for check in hub.checks]
+from tests.runs import CHANGE, CRASH, FAST, LIMIT, SLOW, conclusions, label, limit, measure, pr, relay, upload  # noqa: F401
 
 
 def snapshot(hub, pr):
@@ -293,86 +244,6 @@ def test_two_suites_keep_separate_comments_and_checks(hub, pr, relay):
         "Speed stats (a100)": "success",
         "Speed stats (a100-mig)": "failure",
     }
-
-
-@pytest.fixture
-def dispatch(hub, pr, job):
-    def run_and_publish(*cases, jobs=(("speed-test", "success"),), **more):
-        run = hub.add_run(event="workflow_dispatch", jobs=list(jobs))
-        command = (events.workflow_dispatch(hub, {"pr": "7"}), "publish", "--pr=7", "--commit", pr.head_sha)
-        job("workflow_dispatch", *command, "--stage=running", GITHUB_RUN_ID=run.id)
-        if cases:
-            upload(run, *cases, **more)
-        return job("workflow_dispatch", *command, GITHUB_RUN_ID=run.id)
-
-    return run_and_publish
-
-
-def test_a_dispatch_replaces_the_verdict_and_a_later_rerun_replaces_that(hub, pr, relay, measure, dispatch):
-    run = measure(SLOW)
-    assert dispatch(FAST).code == 0
-    assert "passed" in pr.comments[0].body
-    assert [(check.head_sha, check.conclusion) for check in hub.checks[1:]] == [(pr.head_sha, "success")]
-    upload(run.rerun(), SLOW)
-    assert relay(run).code == 1
-
-
-@pytest.mark.parametrize(("first", "second", "stands"), [(FAST, SLOW, "failure"), (SLOW, FAST, "success")])
-def test_rerunning_another_job_does_not_bring_old_results_back(
-    hub, relay, measure, dispatch, first, second, stands
-):
-    run = measure(first)
-    dispatch(second)
-    relay(run.rerun(), action="in_progress")
-    relay(run)
-    assert conclusions(hub)[-2:] == [stands] * 2
-
-
-def test_rerunning_the_publisher_judges_its_own_results_by_the_new_config(hub, relay, measure):
-    run = measure(SLOW)
-    config(case_table(extra='max_time = "1s"'))
-    assert (relay(run.rerun()).code, conclusions(hub)) == (0, ["success"])
-
-
-@pytest.mark.parametrize(
-    ("cases", "more", "stands"),
-    [
-        ([], {"jobs": [("speed-test", "failure")]}, True),
-        ([case(launches=[])], {"finished": False}, True),
-        ([case(launches=[])], {"missing": {"head": {"cause": "no Docker"}}}, True),
-        ([SLOW], {"finished": False}, False),
-        ([CRASH], {"finished": False}, False),
-    ],
-    ids=["job failed", "cancelled", "not started", "slow by then", "crashed by then"],
-)
-def test_a_dispatch_that_breaks_off_leaves_a_pass_unless_it_found_a_fault(
-    hub, pr, measure, dispatch, label, cases, more, stands
-):
-    measure(FAST)
-    dispatch(*cases, **more)
-    label()
-    assert (conclusions(hub)[-1], bool(pr.labels)) == ("success" if stands else "failure", stands)
-    assert ("a later run ended without a verdict" in pr.comments[0].body) == stands
-
-
-def test_a_dispatch_that_breaks_off_with_no_verdict_before_it_fails(hub, dispatch):
-    assert (dispatch(jobs=[("speed-test", "failure")]).code, conclusions(hub)) == (1, ["failure"])
-
-
-@pytest.mark.parametrize(("first", "conclusion"), [(SLOW, "failure"), (CRASH, "neutral"), (FAST, "neutral")])
-def test_a_run_that_lost_its_base_does_not_clear_a_slowdown(hub, pr, measure, dispatch, first, conclusion):
-    measure(first)
-    dispatch(FAST, missing={"base": {"cause": "expired"}})
-    assert conclusions(hub)[-1] == conclusion
-    assert ("had no base to compare with" in pr.comments[0].body) == (first is SLOW)
-
-
-def test_publishing_before_the_measuring_job_has_ended_is_corrected_by_the_relay(hub, pr, job, relay):
-    run = hub.add_run(pr, jobs=[("speed-test", "skipped"), ("speed-test-a100", None)])
-    job("pull_request", events.pull_request(pr), "publish", GITHUB_RUN_ID=run.id)
-    assert "speed-test-a100 has not ended" in pr.comments[0].body
-    upload(run, FAST)
-    assert (relay(run).code, conclusions(hub)) == (0, ["success"])
 
 
 @pytest.mark.parametrize(("measured", "offered"), [(SLOW, True), (CRASH, False), (FAST, False)])

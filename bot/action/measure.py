@@ -28,6 +28,7 @@ from bot.signals import uninterrupted
 from bot.suite import suite_of
 from bot.verdict.judge import judge
 from bot.verdict.outcome import Outcome
+from bot.writing import write_whole
 
 
 def measure(inputs: Measure) -> int:
@@ -79,7 +80,7 @@ def _write_page(outcome: Outcome, suite: str, out: Path, artifact: str) -> None:
     try:
         from bot.render.html import render_html
 
-        out.write_text(render_html(outcome, suite=suite), encoding="utf-8")
+        write_whole(out, render_html(outcome, suite).encode())
     except Exception as error:
         annotate("warning", f"The HTML report could not be made: {error!r}. The results are not affected.")
         return

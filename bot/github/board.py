@@ -1,46 +1,11 @@
-"""A suite's one comment: the report, a line about its standing, and what the bot remembers."""
+"""A suite's one comment: the report, a line about its standing, and its hidden memory."""
 
 from bot.github.client import ApiError
 from bot.github.comments import Thread
-from bot.github.events import Attempt
 from bot.github.hidden import hide, reveal
-from bot.github.report import Gap, Report
-from bot.schema import Model
-from bot.verdict.gate import Ruling
+from bot.github.memory import Memory
 
 _REPORT = "<!-- the report -->\n"
-_REMEMBERED_ATTEMPTS = 20
-
-
-class Memory(Model):
-    """`ruling` is the last verdict on `commit`. The last attempt may still be `running`."""
-
-    commit: str
-    attempts: list[Attempt] = []
-    running: bool = True
-    ruling: Ruling | None = None
-    ruled_by_run: int = 0
-    # Why the last attempt did not replace the ruling.
-    gap: Gap | None = None
-    waived_commit: str | None = None
-
-    def outdates(self, attempt: Attempt) -> bool:
-        if attempt in self.attempts:
-            return attempt != self.attempts[-1]
-        return any(map(attempt.precedes, self.attempts))
-
-    def begin(self, attempt: Attempt) -> None:
-        if attempt not in self.attempts:
-            self.attempts = [*self.attempts, attempt][-_REMEMBERED_ATTEMPTS:]
-            self.running = True
-
-    def finish(self, attempt: Attempt, report: Report) -> bool:
-        """Whether the report has become the ruling."""
-        self.running, self.gap = False, report.gap
-        if self.ruling and not report.replaces(self.ruling, same_run=attempt.run == self.ruled_by_run):
-            return False
-        self.ruling, self.ruled_by_run, self.gap = report.ruling, attempt.run, None
-        return True
 
 
 class Board:

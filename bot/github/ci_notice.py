@@ -50,9 +50,9 @@ def report_ci(client: Client, config: Config, subject: Subject, job: str | None)
             return
         jobs = None
         if run["conclusion"] != "success":
-            blamed = to_blame(jobs_of(client, subject.attempt))
-            jobs = linked(blamed)
-            only_measuring = bool(blamed) and all(measures(each, config.gate) for each in blamed)
+            failed = [each for each in jobs_of(client, subject.attempt) if each.conclusion in _FAILED]
+            jobs = linked(to_blame(failed))
+            only_measuring = bool(failed) and all(measures(each, config.gate) for each in failed)
     for pull in subject.pulls:
         if not only_measuring or enforced(pull, config.gate):
             _update(client, config, subject, pull, jobs)

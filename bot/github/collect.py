@@ -11,8 +11,8 @@ from bot.github import runner
 from bot.github.artifacts import read_results
 from bot.github.client import ApiError, Client
 from bot.github.drift import read_drift
-from bot.github.events import Subject
-from bot.github.report import Gap, Report
+from bot.github.events import Attempt, Subject
+from bot.github.report import Absence, Report
 from bot.github.runs import jobs_of, linked, measures, superseded, to_blame
 from bot.github.step_report import write_report
 from bot.render import notices
@@ -23,7 +23,6 @@ from bot.results import Results, load_results
 from bot.suite import suite_of
 from bot.verdict.gate import Ruling
 from bot.verdict.judge import judge
-from bot.verdict.outcome import Outcome
 
 
 @dataclass(frozen=True)
@@ -38,13 +37,12 @@ class Collector:
     def collect(self) -> Report | None:
         """None if the run was cut short in favour of a newer one on the same commit."""
         if self.skip is not None:
-            return self._not_measured(f"it was skipped: {name(self.skip)}", skipped=True)
+            return self._not_measured(f"it was skipped: {name(self.skip)}", "skipped")
         try:
             return self._from_files() if self.files else self._from_artifacts()
         except ApiError as error:
-            report = self._not_measured(f"the results could not be fetched: {code(str(error))}")
-            report.ruling.final = False
-            return replace(report, error=error)
+            why = f"the results could not be fetched: {code(str(error))}"
+            return replace(self._not_measured(why, "unreadable", final=False), error=error)
 
     def _from_files(self) -> Report:
         sources, problems = [], []
@@ -56,57 +54,47 @@ class Collector:
         return self._rule(sources, problems, {})
 
     def _from_artifacts(self) -> Report | None:
-        sources, problems, pages = read_results(self.client, *self.subject.attempt, self.suite)
         attempt = self.subject.attempt
-        # An earlier attempt's results do not stand in for a measuring job that has since died.
-        earlier = sources and all(results.attempt < attempt.number for results in sources)
-        jobs = jobs_of(self.client, attempt) if earlier or not (sources or problems) else []
-        died = not problems and any(measures(job, self.config.gate) for job in to_blame(jobs))
-        report = (
-            self._rule(sources, problems, pages)
-            if (sources or problems) and not died
-            else self._explain_absence(jobs)
-        )
-        if earlier and not died and not problems:
-            report = replace(report, gap="old results")
-        elif self.subject.dispatched and (died or not sources):
-            report = replace(report, gap="broke off")
+        sources, problems, pages = read_results(self.client, *attempt, self.suite)
+        measured_in = attempt.number if problems else max((each.attempt for each in sources), default=0)
+        jobs = jobs_of(self.client, attempt) if measured_in < attempt.number else []
+        # An earlier attempt's results do not stand in for a measuring job that is running, or has died since.
+        lost = [*to_blame(jobs), *(job for job in jobs if job.status != "completed")]
+        if not measured_in or any(measures(job, self.config.gate) for job in lost):
+            report = self._explain_absence(jobs)
+        else:
+            measured_by = Attempt(attempt.run, min(measured_in, attempt.number))
+            report = replace(self._rule(sources, problems, pages), attempt=measured_by)
         broken = report.ruling.blocks and not report.ruling.waivable
-        return None if broken and superseded(self.client, self.subject.attempt) else report
+        return None if broken and superseded(self.client, attempt) else report
 
     def _explain_absence(self, jobs: list[WorkflowJob]) -> Report:
+        measuring = [job for job in jobs if measures(job, self.config.gate)]
+        if running := next((job for job in measuring if job.status != "completed"), None):
+            why = f"the job {name(running.name)} has not ended. Add it to the needs of the job that publishes"
+            return self._not_measured(why, "nothing", final=False)
         if blamed := to_blame(jobs):
             what = "was cancelled or ran out of time" if blamed[0].conclusion == "cancelled" else "failed"
-            report = self._not_measured(f"{linked(blamed)} {what}")
-            report.ruling.failed_jobs = str(linked(blamed))
-            return report
-        measuring = [job for job in jobs if measures(job, self.config.gate)]
-        for job in measuring:
-            if job.status != "completed":
-                report = self._not_measured(
-                    f"the job {name(job.name)} has not ended. Add it to this job's needs"
-                )
-                report.ruling.final = False
-                return report
-        for job in measuring:
-            if job.conclusion == "skipped":
-                return self._not_measured(f"the workflow skipped the job {name(job.name)}", skipped=True)
-        return self._not_measured("the run uploaded no results" if jobs else "the workflow started no job")
+            return self._not_measured(f"{linked(blamed)} {what}", "nothing", failed_jobs=str(linked(blamed)))
+        if skipped := next((job for job in measuring if job.conclusion == "skipped"), None):
+            return self._not_measured(f"the workflow skipped the job {name(skipped.name)}", "skipped")
+        why = "the run uploaded no results" if jobs else "the workflow started no job"
+        return self._not_measured(why, "nothing")
 
     def _rule(self, sources: list[Results], problems: list[str], pages: dict[str, int]) -> Report:
         if not sources:
-            return self._not_measured(notices.unreadable(problems))
+            return self._not_measured(notices.unreadable(problems), "unreadable")
         device = sources[0].machine.device if self.config.run.device == "auto" else self.config.run.device
         try:
             outcome = judge(sources, suite_of(self.config, device), self.config, problems)
         except InputError as error:
-            return self._not_measured(notices.unreadable([str(error)]))
+            return self._not_measured(notices.unreadable([str(error)]), "unreadable")
         failed = [case.name for case in outcome.cases if case.failed]
         doubtful = [case.name for case in outcome.cases if case.in_doubt]
         ruling = Ruling(
             verdict=outcome.verdict,
             blocks=outcome.blocks,
-            waivable=outcome.whole and not any(case.verdict == "error" for case in outcome.cases),
+            waivable=outcome.complete,
             title=headline(outcome),
             culprits=str(names(failed or doubtful)) or "no verdict",
         )
@@ -118,15 +106,7 @@ class Collector:
             # A broken template must not keep the verdict from the pull request.
             text, broken = render_comment(outcome, None, self.subject.commit, self.suite), error
         text = "\n\n".join(filter(None, [text, *self._closing_lines(ruling, pages)]))
-        return Report(ruling, text, self._gap(outcome), broken)
-
-    def _gap(self, outcome: Outcome) -> Gap | None:
-        """A dispatched run is a second opinion. It gives none if it ends early with nothing against head."""
-        missing = {side for results in outcome.sources for side in results.missing}
-        found = any(case.verdict == "fail" or "head" in case.result.failures for case in outcome.cases)
-        if self.subject.dispatched and not found and ("head" in missing or not outcome.whole):
-            return "broke off"
-        return "no base" if "base" in missing else None
+        return Report(ruling, text, self.subject.attempt, outcome, broken)
 
     def _closing_lines(self, ruling: Ruling, pages: dict[str, int]) -> list[str]:
         run = self.subject.attempt.url
@@ -135,14 +115,17 @@ class Collector:
         drifted = [] if self.subject.queued else read_drift(self.client, self.suite)
         return [notices.how_to_accept(ruling, self.config.gate), notices.drift(drifted), notices.pages(links)]
 
-    def _not_measured(self, why: str, skipped: bool = False) -> Report:
+    def _not_measured(self, why: str, found: Absence, final: bool = True, failed_jobs: str = "") -> Report:
+        skipped = found == "skipped"
         ruling = Ruling(
             verdict="unsure" if skipped else "fail",
             blocks=not skipped,
             title="not measured",
             culprits="not measured",
+            failed_jobs=failed_jobs,
+            final=final,
         )
         text = notices.not_measured(self.suite, self.subject.commit, why, skipped)
         runner.add_summary(text)
         runner.annotate("notice" if skipped else "error", f"not measured: {why}")
-        return Report(ruling, text, "skipped" if skipped else None)
+        return Report(ruling, text, self.subject.attempt, found)

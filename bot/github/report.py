@@ -1,27 +1,46 @@
-"""What one run has to say about a commit, and whether that replaces an earlier verdict on it."""
+"""What one run has to say about a commit, and where it knows less than an earlier run may."""
 
 from dataclasses import dataclass
 from typing import Literal
 
 from bot.errors import BotError
-from bot.verdict.gate import Ruling
+from bot.github.events import Attempt
+from bot.verdict.gate import Gap, Ruling
+from bot.verdict.outcome import Outcome
 
-# Why a run may know less than the one before it.
-Gap = Literal["skipped", "broke off", "old results", "no base"]
+Absence = Literal["skipped", "nothing", "unreadable"]
 
 
 @dataclass(frozen=True)
 class Report:
     ruling: Ruling
     text: str
-    gap: Gap | None = None
+    # The one that measured. A re-run of other jobs finds an earlier attempt's results.
+    attempt: Attempt
+    found: Outcome | Absence
     # Something for the maintainer to mend, raised once the report is published.
     error: BotError | None = None
 
-    def replaces(self, earlier: Ruling, same_run: bool) -> bool:
-        if self.gap == "old results":
-            return same_run
-        if self.gap == "no base":
-            too_slow = earlier.blocks and earlier.waivable
-            return self.ruling.blocks or not too_slow
-        return self.gap is None
+    def gap(self, dispatched: bool, was_slower: bool) -> Gap | None:
+        if self.found == "skipped":
+            return "skipped"
+        # A dispatched run is a second opinion, which a maintainer may mistype or cancel.
+        if dispatched and self._broke_off():
+            return "broke off"
+        return "no base" if was_slower and not self.ruling.blocks and not self._compared() else None
+
+    def leaves_slower(self, was_slower: bool) -> bool:
+        """Only a comparison with base clears what a comparison with base found."""
+        slower = isinstance(self.found, Outcome) and any(case.fails_against_base for case in self.found.cases)
+        return slower or (was_slower and not self._compared())
+
+    def _broke_off(self) -> bool:
+        if not isinstance(self.found, Outcome):
+            return self.found == "nothing"
+        faulted = any(case.verdict == "fail" or "head" in case.result.failures for case in self.found.cases)
+        return not (self.found.complete or self.found.unreadable or faulted)
+
+    def _compared(self) -> bool:
+        if not (isinstance(self.found, Outcome) and self.found.complete):
+            return False
+        return not any("base" in case.failures and case.verdict == "unsure" for case in self.found.cases)

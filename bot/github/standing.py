@@ -7,12 +7,13 @@ come late, twice or out of order.
 from github.PullRequest import PullRequest
 
 from bot.github import runner
-from bot.github.board import Board, Memory
+from bot.github.board import Board
 from bot.github.checks import Check
 from bot.github.ci_notice import first_notice
 from bot.github.comments import Thread
 from bot.github.job import Job
 from bot.github.labels import carries, remove_label, switch_off_auto_merge
+from bot.github.memory import Memory
 from bot.github.waiver import same_diff
 from bot.render import notices
 from bot.verdict.gate import Ruling
@@ -34,25 +35,30 @@ class Standing:
         job, head = self._job, self._pull.head.sha
         memory, text = self._board.read()
         memory = memory or Memory(commit=head)
-        if job.stage != "labels" and memory.outdates(job.subject.attempt):
+        attempt = job.subject.attempt
+        outdated = job.stage != "labels" and memory.outdates(attempt)
+        if outdated and not (job.stage == "finished" and memory.on(head).could_rule(attempt)):
             return job.leave("A newer run has taken over")
         if self._board.error:
             job.errors.append(self._board.error)
         else:
             self._review_waiver(memory)
-        if memory.commit != head:
-            memory.commit, memory.ruling, memory.running = head, None, True
+        memory = memory.on(head)
         if job.stage != "labels":
-            memory.begin(job.subject.attempt)
+            memory.begin(attempt)
 
         # A relayed run may have published itself already, from files that only it had.
         published = job.subject.relayed and not memory.running and memory.ruling and memory.ruling.final
-        if job.stage == "finished" and not published:
+        rules = job.stage == "finished" and (outdated or not published)
+        if rules:
             if not (report := job.report):
                 return job.leave("A newer run has taken over")
-            if memory.finish(job.subject.attempt, report):
+            if memory.take(report, job.subject.dispatched):
                 text = report.text
-        elif races < _MAX_RACES and job.ask(self._board.changed_since_read):
+            if not outdated:
+                memory.running = False
+        # Only the newest verdict may be written over whatever has landed meanwhile.
+        if (outdated or not rules) and races < _MAX_RACES and job.ask(self._board.changed_since_read):
             return self.update(races + 1)
 
         if job.stage == "labels" and job.ask(lambda: self._behind_the_check(memory)):

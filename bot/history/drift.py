@@ -47,9 +47,10 @@ def _by_base(links: Links, stretches: list[Levels], least: float) -> Finding | N
     end = int(proof[start].argmax())
     # The level may never have risen, or have come back where base did not look.
     newest = len(known) - _NEWEST
+    unseen = not (links.whole[first:] & known)[end:].all()
     if any(
         reached > start and refutes(levels, first + start, first + reached, lost[start, reached])
-        for reached in {min(end, newest), newest}
+        for reached in {min(end, newest), *[newest] * unseen}
         for levels in stretches
     ):
         return None
@@ -80,7 +81,15 @@ def _by_levels(links: Links, levels: Levels, least: float) -> Finding | None:
         unseen = np.flatnonzero(~links.whole | np.isinf(links.fair.error))
         moved = levels.index[[each.cut for each in shifts if each.cut >= best.cut]]
         missed = by_base < lost / 2 and (np.abs(unseen - moved[:, None]) > _LEAD).all()
-        return None if missed else Finding(start, lost, "reference")
+        lost = min(lost, _most_by_relative_speed(ends, shift))
+        return None if missed or lost < least else Finding(start, lost, "reference")
     # With no reference, only base can tell a slower build from a slower machine.
     borne_out = by_base > max(lost / 2, SUPPORT * np.linalg.norm(links.fair.error[since][known]))
     return Finding(start, lost, "base") if levels.relative is None and borne_out else None
+
+
+def _most_by_relative_speed(levels: Levels, shift: Shift) -> float:
+    """What the level lost beyond this, the machine lost."""
+    assert levels.relative is not None
+    lost, error = difference(levels.relative, shift)
+    return lost + 2 * error

@@ -9,7 +9,7 @@ from bot.errors import InputError
 from bot.history.summary import Drifted
 from bot.render.markdown import URL_PUNCTUATION, code, link, name, names
 from bot.verdict.figures import percent
-from bot.verdict.gate import Decision, Ruling
+from bot.verdict.gate import Decision, Gap, Ruling
 
 
 def ci_failed(jobs: Markup, label: str, passed_since: list[bool]) -> str:
@@ -59,7 +59,7 @@ def standing(decision: Decision, gate: Gate) -> str:
     return ""
 
 
-def outlasted(gap: str | None) -> str:
+def outlasted(gap: Gap | None) -> str:
     why = {"broke off": "ended without a verdict", "no base": "had no base to compare with"}.get(gap or "")
     return f"Speed stats: a later run {why}, so the report below stands." if why else ""
 

@@ -32,6 +32,7 @@ def check_against_base(outcome: CaseOutcome, case: Case | None, gate: Gate, size
             outcome.notes.append(
                 "There is no profile: the budget was spent, or the step could not be traced."
             )
+    outcome.fails_against_base = "fail" in verdicts
     outcome.open |= "unsure" in verdicts and "base" not in outcome.failures
     return verdicts
 

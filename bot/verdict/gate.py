@@ -6,6 +6,8 @@ from bot.schema import Model
 from bot.verdict.outcome import Verdict
 
 Decision = Literal["passed", "allowed", "waived", "not enforced", "failed"]
+# Why a run does not replace the verdict of an earlier one on the same commit.
+Gap = Literal["skipped", "broke off", "no base"]
 
 
 class Ruling(Model):

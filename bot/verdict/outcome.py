@@ -62,6 +62,8 @@ class CaseOutcome:
     change: "Comparison | None" = None
     tolerance: float | None = None
     attribution: Attribution | None = None
+    # In time or in memory.
+    fails_against_base: bool = False
     other_loss: bool = False
     unreached: bool = False
     time_mark: Verdict | None = None
@@ -106,6 +108,11 @@ class Outcome:
     @property
     def whole(self) -> bool:
         return not self.unreadable and all(results.finished for results in self.sources)
+
+    @property
+    def complete(self) -> bool:
+        """Whether head got through every case that it should have."""
+        return self.whole and not any(case.verdict == "error" for case in self.cases)
 
     @property
     def verdict(self) -> Verdict:

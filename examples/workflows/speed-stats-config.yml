@@ -1,9 +1,10 @@
 # Reads a pull request's own config. Every other job reads the default branch's, and would meet a typo too late.
 name: Speed stats config
 
+# Not filtered by paths: moving a workload's file breaks the config too.
 on:
   pull_request:
-    paths: [.github/speed-stats.toml]
+  merge_group:
 
 permissions: {}
 

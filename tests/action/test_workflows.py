@@ -201,9 +201,7 @@ def test_a_failed_build_is_not_measured_and_costs_the_label(act, hub, pr):
 
 def test_a_typo_in_a_pull_requests_config_fails_before_it_is_merged(act, hub, pr):
     act.write("pull", CONFIG, "[gate]\ntolerance = 5")
-    # act cannot list a pull request's files.
-    text = re.sub(r" *paths: .*\n", "", example("speed-stats-config"))
-    ran = act(text, "pull_request", events.pull_request(pr))
+    ran = act(example("speed-stats-config"), "pull_request", events.pull_request(pr))
     assert ran.jobs == {"check-config": False}
     assert "gate.tolerance: 5 is not a number with a unit" in ran.log
 

@@ -80,7 +80,7 @@ def test_the_dashboard_marks_steps_and_drift_and_links_a_point(visit):
     page = render_dashboard([long, *histories.mixed()[3:]], histories.URL)
     seen = visit(page, width=380, color_scheme="dark")
     chart = seen.chart("history")
-    assert texts(chart, ".legendtext") == ["step slower", "step faster", "drift begins", "new reference"]
+    assert texts(chart, ".legendtext") == ["drift begins", "step slower", "step faster", "new reference"]
     assert chart.locator(".js-line").count() == 3, "relative speed breaks at the new reference"
     expect(chart.locator(".main-svg").first).to_have_css("background-color", DARK)
     step = chart.locator(".scatterlayer .point").first

@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from bot.config import Run
-from bot.measure.builds import on_one_python, parse_build
+from bot.errors import InstallError
+from bot.measure.builds import parse_build
 from bot.measure.environments import Environments
 from bot.measure.installer import Installer
 from bot.results import load_results
@@ -47,13 +48,28 @@ def test_wheels_are_cached_by_content_and_leave_no_second_copy(cache):
     assert not interrupted.exists()
 
 
-def test_a_release_takes_the_python_of_the_wheel_that_it_is_compared_with(cache):
-    head = parse_build(str(wheel(name="oneflow-1.0-cp38-cp38-linux_x86_64.whl")))
-    builds = on_one_python({"head": head, "base": parse_build(ONEFLOW), "reference": parse_build("torch")})
-    assert builds["reference"].python is None
-    release = builds["base"]
-    assert Installer(cache).newest("oneflow", [release.requirement], release.python)[1] == "3.8"
-    assert Installer(cache).newest("oneflow", [release.requirement], "3.12")[1] == "3.10"
+@pytest.mark.parametrize(("tag", "pythons"), [("cp38", ["3.8", "3.8"]), ("cp312", ["3.12", "3.10"])])
+def test_a_release_takes_the_python_of_the_other_build_if_it_has_wheels_for_it(
+    cli, cache, monkeypatch, tag, pythons
+):
+    asked, real = [], Installer.run
+
+    def without_installing(uv, *arguments, **options):
+        if arguments[0] != "venv":
+            return real(uv, *arguments, **options)
+        asked.append(arguments[2].removeprefix("--python="))
+        raise InstallError("not now")
+
+    monkeypatch.setattr(Installer, "run", without_installing)
+    cli(
+        "prepare",
+        *OPTIONS,
+        "--head",
+        wheel(name=f"oneflow-1.0-{tag}-{tag}-linux_x86_64.whl"),
+        "--base",
+        ONEFLOW,
+    )
+    assert asked == pythons
 
 
 def test_old_environments_are_pruned(cli, cache, monkeypatch):

@@ -79,7 +79,8 @@ def test_the_comment_names_the_place_in_an_own_workload_and_gives_the_command(cl
     assert cli(*arguments, "--list", "--device=cpu").out.startswith("it's mine ")
 
 
-def test_asynchronous_work_in_a_layers_backward_under_ddp(profile, oldest_oneflow):
+def test_asynchronous_work_in_a_layers_backward_under_ddp(profile, oldest_oneflow, monkeypatch):
+    monkeypatch.setattr("bot.measure.call_tree.NEGLIGIBLE", 0)  # The optimizer can be, beside the sines.
     hook = "x = x.clone(); x.register_hook(lambda grad: (flow.ones(10**7).sin().sin().sin().sin(), grad)[1])"
     said = attribute(profile(oldest_oneflow, before(RELU, hook), world_size=2))
     assert said.places[0].name == "ReLU backward"
