@@ -53,7 +53,7 @@ def test_without_a_web_address_commits_are_not_linked(url):
     page = Page(html)
     assert sha(20)[:7] in page.text
     assert page.links == ["#series-1"]
-    assert '"url":null' in html
+    assert b'"url":null' in html
 
 
 def test_names_make_no_markup():
@@ -65,7 +65,7 @@ def test_names_make_no_markup():
 
 
 def test_a_commit_that_series_share_is_in_the_page_once():
-    assert render_dashboard([series(name) for name in "abc"], URL).count(sha(5)) == 1
+    assert render_dashboard([series(name) for name in "abc"], URL).decode().count(sha(5)) == 1
 
 
 def test_a_chain_with_no_reference_is_shown_beside_the_time():

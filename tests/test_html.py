@@ -20,7 +20,7 @@ def test_report_prints_the_page_and_keeps_its_exit_code(cli, slowdown, code, wor
     ran = cli("report", results(case(launches=launches(slowdown))), "--format", "html")
     assert ran.code == code
     assert ran.out.startswith("<!doctype html>")
-    assert words in Page(ran.out).text
+    assert words in Page(ran.out.encode()).text
 
 
 def test_the_page_does_not_import_plotlys_object_model():
@@ -117,7 +117,7 @@ def test_text_from_the_pull_request_makes_no_markup():
 def test_printing_the_page_in_a_job_gives_the_runner_no_command():
     text = "x\n::error::boom\n##[error]boom\x1b[31m\u202e"
     failures = {"base": {"cause": text, "output": text}}
-    html = render_html(outcome(source(case(text, launches(), failures=failures, health=health(1)))))
+    html = render_html(outcome(source(case(text, launches(), failures=failures, health=health(1))))).decode()
     assert "boom" in html
     assert not re.search(r"^\s*::|##\[|\x1b\[31m|\u202e", html, re.MULTILINE)
 

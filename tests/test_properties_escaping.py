@@ -69,7 +69,7 @@ def elements(text):
     )
     found, parser = [], HTMLParser()
     parser.handle_starttag = lambda tag, attributes: found.append((tag, [key for key, _ in attributes]))
-    parser.feed(render_html(judge([load_results(Path(file))], [], Config())))
+    parser.feed(render_html(judge([load_results(Path(file))], [], Config())).decode())
     return found
 
 

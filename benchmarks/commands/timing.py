@@ -45,6 +45,7 @@ class Bench:
     def once(self, command: Command, env: Mapping[str, str] = {}, codes: Sequence[int] = (0,)) -> Cost:
         """No variable of a surrounding job is passed on, so nothing can reach the real GitHub."""
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("GITHUB_")}
+        inherited.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed program is compiled once.
         done = subprocess.run(
             [sys.executable, "-IS", HERE / "stopwatch.py", *command],
             env=inherited | dict(env),

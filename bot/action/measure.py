@@ -80,7 +80,7 @@ def _write_page(outcome: Outcome, suite: str, out: Path, artifact: str) -> None:
     try:
         from bot.render.html import render_html
 
-        write_whole(out, render_html(outcome, suite).encode())
+        write_whole(out, render_html(outcome, suite))
     except Exception as error:
         annotate("warning", f"The HTML report could not be made: {error!r}. The results are not affected.")
         return

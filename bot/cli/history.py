@@ -74,5 +74,5 @@ def _plot(series: list[Series], out: Path, commit_url: str | None) -> None:
         from bot.github.pushes import repository_url
 
         commit_url = f"{repository_url()}/commit/"
-    write_whole(out, render_dashboard(series, commit_url).encode())
+    write_whole(out, render_dashboard(series, commit_url))
     print(f"The dashboard is in {out}", file=sys.stderr)

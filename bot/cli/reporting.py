@@ -62,7 +62,7 @@ def show(outcome: Outcome, config: Config, form: str | None) -> int:
     elif form == "html":
         from bot.render.html import render_html
 
-        print(render_html(outcome))
+        sys.stdout.buffer.write(render_html(outcome))
     elif form == "table" or (form is None and sys.stdout.isatty()):
         from rich.console import Console
 

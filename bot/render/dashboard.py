@@ -36,7 +36,7 @@ class Card:
     chart: Chart
 
 
-def render_dashboard(series: list[Series], commit_url: str | None) -> str:
+def render_dashboard(series: list[Series], commit_url: str | None) -> bytes:
     """A SHA appended to `commit_url` is the address of its commit."""
     # Most series share their commits, so the page holds each once and the charts refer to it by number.
     points = {point.commit: point for each in series for point in each.points}

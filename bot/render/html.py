@@ -7,7 +7,7 @@ from bot.render.view import build_view
 from bot.verdict.outcome import Outcome
 
 
-def render_html(outcome: Outcome, suite: str = "") -> str:
+def render_html(outcome: Outcome, suite: str = "") -> bytes:
     view = build_view(outcome)
     by_name = {case.name: case for case in outcome.cases}
     cases = [by_name[row.name] for row in view.rows]

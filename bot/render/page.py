@@ -22,7 +22,7 @@ class Chart:
     data: dict[str, Any]
 
 
-def render_page(name: str, has_charts: bool, /, **values: object) -> str:
+def render_page(name: str, has_charts: bool, /, **values: object) -> bytes:
     """Fills in templates/html/NAME.html.j2. Only a page with charts carries NAME.js and plotly."""
     environment = ImmutableSandboxedEnvironment(
         loader=PackageLoader("bot", "templates/html"),
@@ -34,23 +34,27 @@ def render_page(name: str, has_charts: bool, /, **values: object) -> str:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     scripts = [_plotly(), _asset("page.js") + _asset(f"{name}.js")] if has_charts else []
-    return environment.get_template(f"{name}.html.j2").render(
-        style=_asset("page.css"), scripts=scripts, policy=_policy(scripts), **values
+    page = environment.get_template(f"{name}.html.j2").render(
+        style=Markup(_asset("page.css").decode()), has_charts=has_charts, policy=_policy(scripts), **values
     )
+    # Plotly's megabytes stay bytes: as text they would be copied and converted at every stage.
+    content, end, rest = page.encode().rpartition(b"</body>")
+    tags = (part for script in scripts for part in (b"<script>", script, b"</script>\n"))
+    return b"".join([content, *tags, end, rest, b"\n"])
 
 
-def _asset(name: str) -> Markup:
-    return Markup((files("bot") / "templates" / "html" / name).read_text(encoding="utf-8"))
+def _asset(name: str) -> bytes:
+    return (files("bot") / "templates" / "html" / name).read_bytes()
 
 
-def _plotly() -> Markup:
+def _plotly() -> bytes:
     """Read as a file: importing plotly's Python side would take longer than the whole report."""
-    return Markup((files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8"))
+    return (files("plotly") / "package_data" / "plotly.min.js").read_bytes()
 
 
-def _policy(scripts: list[Markup]) -> str:
+def _policy(scripts: list[bytes]) -> str:
     """Nothing is fetched and only these scripts run. Plotly cannot draw without inline styles."""
-    hashes = [f"'sha256-{b64encode(sha256(script.encode()).digest()).decode()}'" for script in scripts]
+    hashes = [f"'sha256-{b64encode(sha256(script).digest()).decode()}'" for script in scripts]
     allowed = " ".join(hashes) or "'none'"
     return (
         f"default-src 'none'; script-src {allowed}; style-src 'unsafe-inline'; img-src data:; "

@@ -58,11 +58,11 @@ kinds.history = ({ commits, panels, milliseconds, references, steps, drift }, wi
     };
   });
 
-  // Later ones are drawn on top.
   const looks = {
-    "drift begins": ["triangle-right", "unsure"],
     "step slower": ["x", "fail"],
     "step faster": ["star", "pass"],
+    // Open, as it often begins at a step.
+    "drift begins": ["triangle-right-open", "unsure"],
     "new reference": ["square", "faint"],
   };
   const markers = Object.entries(looks).flatMap(([name, [symbol, tone]]) => {

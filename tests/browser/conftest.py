@@ -34,7 +34,7 @@ def visit(browser, tmp_path):
 
     def open_page(html, width=1000, **options):
         path = tmp_path / f"page-{len(visits)}.html"
-        path.write_text(html, encoding="utf-8")
+        path.write_bytes(html)
         page = browser.new_page(viewport={"width": width, "height": 800}, offline=True, **options)
         visits.append(Visit(page, path))
         return visits[-1]

@@ -11,7 +11,7 @@ class Page(HTMLParser):
         super().__init__()
         self.text, self.rows, self.links, self.tags, self.charts = "", [], [], set(), {}
         self._kind = self._inside = None
-        self.feed(html)
+        self.feed(html.decode())
 
     def handle_starttag(self, tag, attributes):
         attributes = dict(attributes)

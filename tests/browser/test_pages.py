@@ -63,7 +63,7 @@ def test_names_from_a_pull_request_stay_text(visit):
 
 def test_the_policy_stops_a_script_that_got_past_the_escaping(visit):
     page = render_html(outcomes.outcome(outcomes.source(case(launches=[]))))
-    seen = visit(page.replace("<main>", "<main><script>window.hacked = 1</script>"))
+    seen = visit(page.replace(b"<main>", b"<main><script>window.hacked = 1</script>"))
     assert seen.page.evaluate("window.hacked") is None
     assert "Content Security Policy" in seen.messages.pop()
 
@@ -80,7 +80,7 @@ def test_the_dashboard_marks_steps_and_drift_and_links_a_point(visit):
     page = render_dashboard([long, *histories.mixed()[3:]], histories.URL)
     seen = visit(page, width=380, color_scheme="dark")
     chart = seen.chart("history")
-    assert texts(chart, ".legendtext") == ["drift begins", "step slower", "step faster", "new reference"]
+    assert texts(chart, ".legendtext") == ["step slower", "step faster", "drift begins", "new reference"]
     assert chart.locator(".js-line").count() == 3, "relative speed breaks at the new reference"
     expect(chart.locator(".main-svg").first).to_have_css("background-color", DARK)
     step = chart.locator(".scatterlayer .point").first
