@@ -81,3 +81,22 @@ def test_a_wheel_with_damaged_metadata_is_named():
     path.write_bytes(path.read_bytes().replace(b"Name: oneflow", b"Name: onefloW"))
     with pytest.raises(InputError, match="is not a wheel"):
         parse_build(path.name)
+
+
+def test_a_wheel_s_digest_depends_on_every_piece_and_their_order():
+    def digest(*pieces):
+        Path("a.whl").write_bytes(b"".join(pieces))
+        return Wheel("oneflow", Path("a.whl"), None).digest()
+
+    a, b = b"a" * (1 << 20), b"b" * (1 << 20)
+    assert digest(a, b, b"c") == digest(a, b, b"c")
+    assert len({digest(a, b, b"c"), digest(b, a, b"c"), digest(a, b, b"d"), digest(a, b)}) == 4
+
+
+def test_wheels_with_the_same_content_pass_with_no_measuring(cli, tmp_path):
+    head, base = wheel("head", files={"a": "1", "b": "2"}), wheel("base", files={"b": "2", "a": "1"})
+    assert head.read_bytes() != base.read_bytes()
+    ran = cli("run", "--device=cpu", "--cache=cache", "--head", head, "--base", base)
+    assert (ran.code, "build unchanged" in ran.out.splitlines()[0]) == (0, True)
+    assert not (tmp_path / "cache").exists()
+    assert cli("report", "speed-stats.json", "--format=json").json["verdict"] == "pass"

@@ -9,7 +9,6 @@ import pytest
 from pydantic import ValidationError
 
 from bot.config import load_config
-from bot.measure.builds import Wheel
 from bot.results import CaseResult, load_results
 from bot.suite import builtin_suite
 from tests.files import ROOT, case, case_table, config, results
@@ -262,13 +261,3 @@ def test_the_builtin_suite_is_the_example_without_its_thresholds():
     assert [each.model_dump() for each in builtin_suite("cuda")] == [each.model_dump() for each in bare]
     assert [each.name for each in builtin_suite("cpu")] == [each.name for each in example]
     assert len(example) == 13
-
-
-def test_a_wheel_s_digest_depends_on_every_piece_and_their_order():
-    def digest(*pieces):
-        Path("a.whl").write_bytes(b"".join(pieces))
-        return Wheel("oneflow", Path("a.whl"), None).digest()
-
-    a, b = b"a" * (1 << 20), b"b" * (1 << 20)
-    assert digest(a, b, b"c") == digest(a, b, b"c")
-    assert len({digest(a, b, b"c"), digest(b, a, b"c"), digest(a, b, b"d"), digest(a, b)}) == 4

@@ -2,7 +2,6 @@ import pytest
 
 from bot.measure.shards import cost, shard
 from bot.suite import builtin_suite
-from tests.wheels import wheel
 
 
 @pytest.mark.parametrize("count", [1, 2, 3, 4, 20])
@@ -29,12 +28,3 @@ def test_a_shard_with_no_case_writes_results_without_installing(cli, tmp_path):
 def test_an_impossible_shard_is_refused(cli, text):
     with pytest.raises(SystemExit, match="2"):
         cli("run", "--shard", text)
-
-
-def test_wheels_with_the_same_content_pass_with_no_measuring(cli, tmp_path):
-    head, base = wheel("head", files={"a": "1", "b": "2"}), wheel("base", files={"b": "2", "a": "1"})
-    assert head.read_bytes() != base.read_bytes()
-    ran = cli("run", "--device=cpu", "--cache=cache", "--head", head, "--base", base)
-    assert (ran.code, "build unchanged" in ran.out.splitlines()[0]) == (0, True)
-    assert not (tmp_path / "cache").exists()
-    assert cli("report", "speed-stats.json", "--format=json").json["verdict"] == "pass"

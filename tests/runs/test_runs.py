@@ -1,8 +1,5 @@
 """Publishing from a run's artifacts, as the events of a pull request's life arrive."""
 
-# Fixtures are imported.
-# ruff: noqa: F811
-
 import io
 import zipfile
 from pathlib import Path
@@ -13,7 +10,7 @@ from bot.github.artifacts import page_name
 from bot.history.summary import BRANCH, summary_path
 from tests.files import case, case_table, config, results
 from tests.hub import Hub, events
-from tests.runs import CHANGE, CRASH, FAST, LIMIT, SLOW, conclusions, label, limit, measure, pr, relay, upload  # noqa: F401
+from tests.runs.uploads import CHANGE, CRASH, FAST, LIMIT, SLOW, conclusions, upload
 
 
 def snapshot(hub, pr):

@@ -1,13 +1,10 @@
 """Whose verdict stands when one commit has several runs."""
 
-# Fixtures are imported.
-# ruff: noqa: F811
-
 import pytest
 
 from tests.files import case, case_table, config
 from tests.hub import events
-from tests.runs import CRASH, FAST, LIMIT, SLOW, conclusions, label, limit, measure, pr, relay, upload  # noqa: F401
+from tests.runs.uploads import CRASH, FAST, LIMIT, SLOW, conclusions, upload
 
 SLOWER, SAME = (case(launches=[{"head": [0.1], "base": [base]}] * 5) for base in (0.05, 0.1))
 NO_BASE = {"missing": {"base": {"cause": "expired"}}}

@@ -1,17 +1,10 @@
 """Fixtures that play a fork's pull request through workflow runs."""
 
-from pathlib import Path
-
 import pytest
 
-from bot.github.artifacts import results_name
-from tests.files import case, case_table, config, results
+from tests.files import case_table, config
 from tests.hub import events
-
-LIMIT = 'max_time = "150ms"'
-FAST, SLOW = case(launches=[{"head": [0.1]}]), case(launches=[{"head": [0.2]}])
-CRASH = case(launches=[], failures={"head": {"cause": "killed by SIGSEGV"}})
-CHANGE = {"filename": "a.py", "patch": "@@ -1,2 +1,2 @@\n context\n-old\n+new"}
+from tests.runs.uploads import CHANGE, LIMIT, upload
 
 
 @pytest.fixture(autouse=True)
@@ -22,11 +15,6 @@ def limit(isolated):
 @pytest.fixture
 def pr(hub):
     return hub.add_pull(fork=True, files=[CHANGE])
-
-
-def upload(run, *cases, shard="1/1", suite="", **more):
-    content = Path(results(*cases, attempt=run.attempt, **more)).read_bytes()
-    return run.hub.add_artifact(run, results_name(suite, shard, run.attempt), {"results.json": content})
 
 
 @pytest.fixture
@@ -56,7 +44,3 @@ def label(hub, pr, relay):
         return relay(hub.add_run(pr, "Labels"), "--stage=labels")
 
     return change
-
-
-def conclusions(hub):
-    return [check.conclusion for check in hub.checks]
