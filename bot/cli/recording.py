@@ -46,7 +46,7 @@ def entries_to_record(arguments: Namespace) -> tuple[list[Entry], list[str]]:
             raise InputError(f"This job is about {push.commit}, and can record no other. Leave out --commit.")
         commit, date = push.commit, _date(arguments.date) if arguments.date else push.date
         if not sources:
-            sources, problems, _ = push.uploads(arguments.suite)
+            sources, problems, *_ = push.uploads(arguments.suite)
     elif sources:
         commit, date = _from_checkout(arguments.commit, arguments.date)
         if not arguments.commit:

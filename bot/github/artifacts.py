@@ -23,6 +23,8 @@ class Uploads(NamedTuple):
     problems: list[str]
     # The id of each shard's HTML report, by the shard as I/N. They are linked, and never opened.
     pages: dict[str, int]
+    # The last one that uploaded any, or 0.
+    attempt: int = 0
 
 
 def results_name(suite: str, shard: str, attempt: int) -> str:
@@ -72,8 +74,9 @@ def read_results(client: Client, run_id: int, attempt: int, suite: str) -> Uploa
     ids = {each.name: each.id for each in listed if not each.expired}
     named = [(match, each) for each in listed if (match := pattern.fullmatch(each.name))]
     named.sort(key=lambda pair: int(pair[0][2]))
-    newest = {match[1]: each for match, each in named if int(match[2]) <= attempt}
-    found = Uploads([], [], {})
+    named = [(match, each) for match, each in named if int(match[2]) <= attempt]
+    newest = {match[1]: each for match, each in named}
+    found = Uploads([], [], {}, max((int(match[2]) for match, _ in named), default=0))
     for shard, artifact in sorted(newest.items()):
         try:
             content = io.BytesIO()

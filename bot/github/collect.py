@@ -55,16 +55,14 @@ class Collector:
 
     def _from_artifacts(self) -> Report | None:
         attempt = self.subject.attempt
-        sources, problems, pages = read_results(self.client, *attempt, self.suite)
-        measured_in = attempt.number if problems else max((each.attempt for each in sources), default=0)
+        sources, problems, pages, measured_in = read_results(self.client, *attempt, self.suite)
         jobs = jobs_of(self.client, attempt) if measured_in < attempt.number else []
         # An earlier attempt's results do not stand in for a measuring job that is running, or has died since.
         lost = [*to_blame(jobs), *(job for job in jobs if job.status != "completed")]
         if not measured_in or any(measures(job, self.config.gate) for job in lost):
             report = self._explain_absence(jobs)
         else:
-            measured_by = Attempt(attempt.run, min(measured_in, attempt.number))
-            report = replace(self._rule(sources, problems, pages), attempt=measured_by)
+            report = replace(self._rule(sources, problems, pages), attempt=Attempt(attempt.run, measured_in))
         broken = report.ruling.blocks and not report.ruling.waivable
         return None if broken and superseded(self.client, attempt) else report
 

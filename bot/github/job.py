@@ -54,6 +54,9 @@ class Job:
     def rerun_since(self, attempt: Attempt) -> bool:
         return self.ask(lambda: runs.rerun_since(self.client, attempt))
 
+    def superseded(self) -> bool:
+        return self.ask(lambda: runs.superseded(self.client, self.subject.attempt))
+
     def check(self) -> Check:
         return Check(self.client, self.subject, self.suite, self.subject.commit)
 

@@ -18,6 +18,8 @@ class Memory(Model):
     # The rest is about `commit` alone.
     ruling: Ruling | None = None
     measured_by: Attempt | None = None
+    # Only a comparison with base clears what a comparison with base found.
+    compared_by: Attempt | None = None
     slower: bool = False
     gap: Gap | None = None
 
@@ -32,7 +34,7 @@ class Memory(Model):
     def could_rule(self, attempt: Attempt) -> bool:
         """An outdated attempt still counts, in case those that began after it come to nothing."""
         repeated = any(other.run == attempt.run and other.number > attempt.number for other in self.attempts)
-        return not repeated and (self.measured_by is None or self._before(self.measured_by, attempt))
+        return not repeated and attempt != self.measured_by and self._after_the_comparison(attempt)
 
     def begin(self, attempt: Attempt) -> None:
         if attempt not in self.attempts and not self.outdates(attempt):
@@ -43,13 +45,24 @@ class Memory(Model):
         """Whether the report has become the ruling."""
         gap = report.gap(dispatched, self.slower)
         if self.measured_by and self._before(report.attempt, self.measured_by):
-            return False
-        if gap and self.ruling:
+            # It was overtaken, which does not count if that was by a run without a base.
+            if not (report.slower and self._after_the_comparison(report.attempt)):
+                return False
+            self.slower = True
+            if self.ruling and self.ruling.blocks:
+                return False
+        elif gap and self.ruling:
             self.gap = gap
             return False
-        self.ruling, self.gap, self.slower = report.ruling, None, report.leaves_slower(self.slower)
+        self.ruling, self.gap = report.ruling, None
         self.measured_by = None if gap else report.attempt
+        self.slower = report.slower or (self.slower and not report.compared)
+        if report.compared:
+            self.compared_by = report.attempt
         return True
+
+    def _after_the_comparison(self, attempt: Attempt) -> bool:
+        return self.compared_by is None or self._before(self.compared_by, attempt)
 
     def _before(self, one: Attempt, other: Attempt) -> bool:
         if one in self.attempts and other in self.attempts:

@@ -23,6 +23,8 @@ def publish_job(job: Job) -> bool:
         pulls = pulls + [pull for pull in subject.moved_on if carries(pull, job.config.gate.accept_label)]
     if subject.relayed and job.stage != "labels" and job.rerun_since(subject.attempt):
         failed = job.leave("The run has a newer attempt")
+    elif job.stage == "running" and subject.attempt.number > 1 and job.superseded():
+        failed = job.leave("A newer run has taken over")
     elif subject.queued:
         failed = _in_the_queue(job)
     elif pulls:

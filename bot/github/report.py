@@ -27,12 +27,7 @@ class Report:
         # A dispatched run is a second opinion, which a maintainer may mistype or cancel.
         if dispatched and self._broke_off():
             return "broke off"
-        return "no base" if was_slower and not self.ruling.blocks and not self._compared() else None
-
-    def leaves_slower(self, was_slower: bool) -> bool:
-        """Only a comparison with base clears what a comparison with base found."""
-        slower = isinstance(self.found, Outcome) and any(case.fails_against_base for case in self.found.cases)
-        return slower or (was_slower and not self._compared())
+        return "no base" if was_slower and not self.ruling.blocks and not self.compared else None
 
     def _broke_off(self) -> bool:
         if not isinstance(self.found, Outcome):
@@ -40,7 +35,12 @@ class Report:
         faulted = any(case.verdict == "fail" or "head" in case.result.failures for case in self.found.cases)
         return not (self.found.complete or self.found.unreadable or faulted)
 
-    def _compared(self) -> bool:
+    @property
+    def slower(self) -> bool:
+        return isinstance(self.found, Outcome) and any(case.fails_against_base for case in self.found.cases)
+
+    @property
+    def compared(self) -> bool:
         if not (isinstance(self.found, Outcome) and self.found.complete):
             return False
         return not any("base" in case.failures and case.verdict == "unsure" for case in self.found.cases)

@@ -25,7 +25,10 @@ def _get(client: Client, run_id: int) -> WorkflowRun | None:
 
 def rerun_since(client: Client, attempt: Attempt) -> bool:
     run = _get(client, attempt.run)
-    return run is not None and run.run_attempt > attempt.number
+    # Nothing relays the end of a dispatched run, so what it has not published by then never comes.
+    if run is None or (run.event == "workflow_dispatch" and run.status == "completed"):
+        return False
+    return run.run_attempt > attempt.number
 
 
 def superseded(client: Client, attempt: Attempt) -> bool:
@@ -36,7 +39,8 @@ def superseded(client: Client, attempt: Attempt) -> bool:
     path = f"actions/workflows/{run.workflow_id}/runs"
     listing = client.listing(WorkflowRun, path, "workflow_runs", head_sha=run.head_sha, event=run.event)
     others = client.call("list the workflow's runs", _READ, listing)
-    return any(other.id > run.id and _source(other) == _source(run) for other in others)
+    newer = (other for other in others if other.id > run.id and other.created_at >= run.run_started_at)
+    return any(_source(other) == _source(run) for other in newer)
 
 
 def _source(run: WorkflowRun) -> tuple[int | None, str]:

@@ -105,7 +105,9 @@ class Standing:
 
     def _show_running(self, memory: Memory, text: str) -> None:
         # A first comment with no figures would spend the one notification that people get.
-        if text or memory.waived_commit:
+        # But a second run on a commit must be remembered from its start, to be put in order.
+        second = self._job.subject.dispatched or self._job.subject.attempt.number > 1
+        if text or memory.waived_commit or second:
             with self._job.carrying_on():
                 self._board.write(
                     memory, notices.running(self._job.suite, memory.commit, stale=bool(text)), text

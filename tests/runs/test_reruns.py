@@ -183,3 +183,67 @@ def test_a_dispatch_that_loses_a_shard_leaves_a_pass(hub, measure, dispatch):
     config(*(case_table(name, LIMIT) for name in "ab"))
     measure(FAST | {"name": "a"}, FAST | {"name": "b"})
     assert (dispatch(FAST | {"name": "a"}, shard="1/2").code, conclusions(hub)[-1]) == (0, "success")
+
+
+def test_a_run_without_a_base_does_not_hide_a_slowdown_by_ending_first(hub, pr, relay, dispatch):
+    relay(run := hub.add_run(pr), action="requested")
+    dispatch(FAST, **NO_BASE)
+    upload(run, SLOWER)
+    relay(run)
+    assert (conclusions(hub)[-1], pr.labels) == ("failure", [])
+
+
+def test_a_slowdown_that_was_cleared_does_not_return_after_a_run_without_a_base(
+    hub, relay, measure, dispatch
+):
+    run = measure(SLOWER)
+    dispatch(SAME)
+    dispatch(FAST, **NO_BASE)
+    relay(run.rerun())
+    assert conclusions(hub)[-1] == "neutral"
+
+
+def test_a_dispatch_before_the_first_comment_keeps_its_place_in_the_order(hub, pr, relay, begin_dispatch):
+    relay(run := hub.add_run(pr), action="requested")
+    finish = begin_dispatch()
+    upload(run, SAME)
+    relay(run)
+    assert conclusions(hub)[-1] is None
+    relay(run.rerun(), action="in_progress")
+    finish(SAME)
+    upload(run, SLOWER)
+    relay(run)
+    assert (conclusions(hub)[-1], pr.labels) == ("failure", [])
+
+
+def test_a_run_that_ended_before_a_rerun_began_does_not_supersede_it(hub, pr, relay, measure):
+    old, _ = measure(FAST), measure(FAST)
+    relay(old.rerun(None, [("speed-test", None)], "in_progress"), action="in_progress")
+    old.status, old.conclusion, old.jobs = "completed", "cancelled", [("speed-test", "cancelled")]
+    relay(old)
+    assert (conclusions(hub)[-1], "measuring" in pr.comments[0].body) == ("failure", False)
+
+
+def test_the_late_start_of_a_superseded_rerun_does_not_hold_the_comment(hub, pr, relay, measure):
+    old = measure(FAST).rerun("cancelled", [("speed-test", "cancelled")])
+    relay(new := hub.add_run(pr, "Speed"), action="requested")
+    relay(old, action="in_progress")
+    relay(old)
+    upload(new, FAST)
+    relay(new)
+    assert (conclusions(hub)[-1], "measuring" in pr.comments[0].body) == ("success", False)
+
+
+def test_results_that_have_expired_are_no_newer_for_it(hub, relay, measure, dispatch):
+    run = measure(SLOW)
+    dispatch(FAST)
+    hub.artifacts[0].expired = True
+    relay(run.rerun())
+    assert conclusions(hub)[-1] == "success"
+
+
+def test_a_waiver_works_after_a_dispatchs_rerun_died_before_publishing(hub, dispatch, label):
+    dispatch(SLOW)
+    hub.runs[-1].rerun("failure", [("resolve", "failure")])
+    label(add=["slowdown-accepted"])
+    assert conclusions(hub)[-1] == "neutral"
