@@ -23,7 +23,7 @@ def find_drift(links: Links, stretches: list[Levels], tolerance: float) -> Findi
     least = math.log1p(tolerance)
     found = _by_base(links, stretches, least)
     # The chain misses what was lost where base did not look.
-    complete = found and (links.whole & np.isfinite(links.fair.error))[found.index :].all()
+    complete = found and links.seen[found.index :].all()
     if complete or not stretches:
         return found
     return _by_levels(links, stretches[-1], least) or found
@@ -47,10 +47,12 @@ def _by_base(links: Links, stretches: list[Levels], least: float) -> Finding | N
     end = int(proof[start].argmax())
     # The level may never have risen, or have come back where base did not look.
     newest = len(known) - _NEWEST
-    unseen = not (links.whole[first:] & known)[end:].all()
+    checked = {min(end, newest)}
+    if not links.seen[first + end :].all():
+        checked.add(newest)
     if any(
         reached > start and refutes(levels, first + start, first + reached, lost[start, reached])
-        for reached in {min(end, newest), *[newest] * unseen}
+        for reached in checked
         for levels in stretches
     ):
         return None
@@ -78,7 +80,7 @@ def _by_levels(links: Links, levels: Levels, least: float) -> Finding | None:
     by_base = links.fair.change[since].sum()
     if confirmed(ends, shift):
         # Where base saw every commit around the shifts, it must have seen a fair part of the loss.
-        unseen = np.flatnonzero(~links.whole | np.isinf(links.fair.error))
+        unseen = np.flatnonzero(~links.seen)
         moved = levels.index[[each.cut for each in shifts if each.cut >= best.cut]]
         missed = by_base < lost / 2 and (np.abs(unseen - moved[:, None]) > _LEAD).all()
         lost = min(lost, _most_by_relative_speed(ends, shift))

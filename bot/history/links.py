@@ -40,6 +40,11 @@ class Links:
     # Whether base was the series' previous commit, so that nothing unmeasured lies between them.
     whole: Flags
 
+    @property
+    def seen(self) -> Flags:
+        """Whether the chain knows all that changed since the commit before."""
+        return self.whole & np.isfinite(self.fair.error)
+
 
 def link(
     commits: Sequence[str], bases: Sequence[str | None], launches: Sequence[Sequence[int] | None]
