@@ -20,8 +20,8 @@ from benchmarks.recordings import RECORDINGS, load
 from benchmarks.tables import print_table
 from bot.stats import launches as summaries
 from bot.stats import rule
-from bot.stats.answer import MIN_LAUNCHES
-from bot.stats.launches import Pair, Summaries, both_ways, summarise
+from bot.stats.answer import MIN_LAUNCHES, Pair
+from bot.stats.launches import Summaries, both_ways, summarise
 from bot.stats.power import first_verdicts, resample
 
 CASES = 13

@@ -4,7 +4,7 @@ import json
 import math
 from pathlib import Path
 
-from bot.stats.launches import Pair
+from bot.stats.answer import Pair
 
 RECORDINGS = Path(__file__).parent / "noise"
 

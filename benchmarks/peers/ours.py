@@ -4,7 +4,8 @@ import numpy as np
 
 from benchmarks.peers.scores import FALSE_ALARMS, Score, in_hindsight, rates, tipping_points
 from benchmarks.peers.turns import Turn, windows
-from bot.stats.launches import Flags, Pair, Summaries, both_ways, summarise
+from bot.stats.answer import Pair
+from bot.stats.launches import Flags, Summaries, both_ways, summarise
 from bot.stats.power import first_verdicts
 
 

@@ -7,10 +7,11 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, create_model, model_validator
 
-from bot.cli.options import ACTION_COMMANDS, OPTIONS, Built, Option
+from bot.cli.options import ACTION_COMMANDS, OPTIONS, Option
 from bot.errors import InputError
 from bot.model.fields import Model
 from bot.model.fixes import describe
+from bot.model.patterns import Built
 from bot.model.units import duration
 
 

@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import Literal, get_args
 
 from bot.model import patterns
-
-Built = Literal["head", "merge"]
+from bot.model.patterns import Built
 
 
 @dataclass(frozen=True)

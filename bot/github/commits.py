@@ -1,11 +1,11 @@
 """Tells which commit a build must be compared with."""
 
-from typing import Any, Literal
+from typing import Any
 
 from bot.github.client import Client, variable
 from bot.github.events import read_event
+from bot.model.patterns import Built
 
-Built = Literal["head", "merge"]
 _READ = "contents: read"
 
 

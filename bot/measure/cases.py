@@ -28,8 +28,8 @@ class CaseRun:
         self.result = result
         self.task = task
         self.pace: Pace | None = None
-        # From the latest launch: one side's unrepeated sample, its turn, and all that comes before the turns.
-        self.sample_seconds = self.turn_seconds = self.fixed_seconds = 0.0
+        # From the latest launch: one side's unrepeated sample, its turn, and all else that it does.
+        self.sample_seconds = self.turn_seconds = self.untimed_seconds = 0.0
         self.steps_per_sample = 1
         self._pool = pool
         self._monitor = monitor
@@ -61,7 +61,7 @@ class CaseRun:
         return [side for side in working if side != "reference" or not informed]
 
     def seconds_for(self, rounds: int) -> float:
-        return self.fixed_seconds + len(self.sides()) * rounds * self.turn_seconds
+        return len(self.sides()) * (self.untimed_seconds + rounds * self.turn_seconds)
 
     def launch(
         self, rounds: int, long: bool, after: Sequence["CaseRun"], last: bool, broken: Collection[Side]
@@ -157,9 +157,7 @@ class CaseRun:
         pace, self.steps_per_sample = parts[0].pace, parts[0].steps_per_sample
         self.sample_seconds = fmean(samples["head"]) * self.steps_per_sample / pace.turn.repeat
         self.turn_seconds = self.sample_seconds * pace.turn.repeat * pace.turn.count
-        self.fixed_seconds = (
-            parts[0].set_up_seconds + len(self.sides()) * (1 + pace.warm_up_turns) * self.turn_seconds
-        )
+        self.untimed_seconds = sum(part.untimed_seconds for part in parts) / len(samples)
         self._accidents[long].got_through.update(samples)
         if health.repeated:
             return

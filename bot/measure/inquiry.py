@@ -5,10 +5,12 @@ from collections.abc import Callable, Collection
 
 from bot.config.schema import Case
 from bot.measure.cases import CaseRun
+from bot.measure.screening import Screened
 from bot.metrics.growth import GROWTH
+from bot.metrics.step_time import STEP_TIME, pairs
 from bot.model.fields import Side
 from bot.model.results import CaseResult
-from bot.stats.answer import GROSS_LAUNCHES, MIN_LAUNCHES, pass_limit
+from bot.stats.answer import GROSS_LAUNCHES, MIN_LAUNCHES
 from bot.verdict.findings import AgainstBase, Finding, Threshold
 from bot.verdict.judged import JudgedCase
 
@@ -16,10 +18,6 @@ Judge = Callable[[Case, CaseResult], JudgedCase]
 
 # A suspect goes back to the cases that came before it if it looks fine in this many launches of its own.
 ALONE = 2
-# A case that its first launches leave in doubt may have noisy steps, so its later launches are longer.
-LONGER = 2
-# No forecast of a case's launches goes beyond this.
-FAR = 30
 
 
 class Inquiry:
@@ -30,14 +28,16 @@ class Inquiry:
         self.judged: JudgedCase | None = None
         # Once likely to fail, a case stays a suspect until it is settled.
         self.suspect = False
-        # The rounds of a whole long run, and those that show all its symptoms, or its leak.
-        self.full_rounds = self.symptom_rounds = self.leak_rounds = 0
+        # The rounds of a whole long run, and what head's long run showed.
+        self.full_rounds = 0
+        self.screened = Screened()
         # The cases before it in its process, when it was last launched with others.
         self.company: list[CaseRun] = []
         self._judge = judge
         self._min_launches = min_launches
         self._long_judged: JudgedCase | None = None
         self._alone: list[int] = []
+        self._ahead = 0.0
 
     @property
     def owed(self) -> int:
@@ -57,7 +57,11 @@ class Inquiry:
     @property
     def long(self) -> bool:
         """After a symptom, launches are long for as long as head looks worse in them."""
-        if not self.symptom_rounds or "base" not in self.run.sides() or (self.judged and self.judged.failed):
+        if (
+            not self.screened.symptom_rounds
+            or "base" not in self.run.sides()
+            or (self.judged and self.judged.failed)
+        ):
             return False
         return not self._long_judged or any(each.long and each.over for each in self._long_judged.findings)
 
@@ -67,11 +71,8 @@ class Inquiry:
             return 0
         if self.long and self._long_judged:
             leaks = any(each.metric is GROWTH and each.over for each in self._long_judged.found(AgainstBase))
-            return (leaks and self.leak_rounds) or self.symptom_rounds
-        if self.long:
-            return self.full_rounds
-        in_doubt = self._judge and not self.suspect and len(self.run.result.launches) >= MIN_LAUNCHES
-        return self.run.pace.rounds * (LONGER if in_doubt else 1)
+            return (leaks and self.screened.leak_rounds) or self.screened.symptom_rounds
+        return self.screened.reached if self.long else self.run.pace.rounds
 
     @property
     def after(self) -> list[CaseRun]:
@@ -83,11 +84,17 @@ class Inquiry:
         return self.run.seconds_for(self.rounds) + rehearsals
 
     @property
-    def launches_left(self) -> int:
+    def launches_left(self) -> float:
         """A forecast."""
-        if self.owed or not self.open:
-            return self.owed
-        return min(max([1, *map(_forecast, self._doubts())]), FAR)
+        return max(self.owed, self._ahead, self.open)
+
+    @property
+    def seconds_to_settle(self) -> float:
+        return self.launches_left * self.launch_seconds
+
+    @property
+    def screening_seconds(self) -> float:
+        return self.run.untimed_seconds + self.full_rounds * self.run.turn_seconds
 
     def launch(self, last: bool, broken: Collection[Side]) -> None:
         run, result, before = self.run, self.run.result, len(self.run.result.launches)
@@ -100,6 +107,7 @@ class Inquiry:
                 result.after = [each.case.name for each in self.company]
         self.judged = self._judge(run.case, result)
         self.suspect = self.judged.open and (self.suspect or self.judged.suspect or self._always_worse())
+        self._ahead = max(map(self._forecast, self._doubts()), default=0)
         if long := result.long_launches():
             self._long_judged = self._judge(run.case, result.only(long))
 
@@ -112,6 +120,16 @@ class Inquiry:
             return False
         return all(self._judge(case, result.only([index])).looks_worse for index in range(MIN_LAUNCHES))
 
+    def _forecast(self, doubt: Finding) -> float:
+        """A suspect needs the launches in which it could fail, and another case those in which it passes."""
+        if self.suspect and (missing := _missing(doubt)) < math.inf and doubt.over:
+            return missing
+        if not (isinstance(doubt, AgainstBase) and doubt.metric is STEP_TIME):
+            return 1
+        from bot.stats.power import launches_to_pass  # A run without a base needs no NumPy.
+
+        return launches_to_pass(pairs(self.run.result), doubt.tolerance)
+
     def _doubts(self) -> list[Finding]:
         return (
             [each for each in self.judged.findings if each.open] if self.judged and self.judged.open else []
@@ -123,15 +141,3 @@ def _missing(finding: Finding) -> float:
     if isinstance(finding, AgainstBase):
         return finding.change.missing
     return finding.missing if isinstance(finding, Threshold) else math.inf
-
-
-def _forecast(finding: Finding) -> int:
-    """A likely failure needs its launches, an interval must narrow, and a hiccup must be averaged out."""
-    if not isinstance(finding, AgainstBase) or finding.likely or finding.change.high is None:
-        return 1 if math.isinf(_missing(finding)) else int(_missing(finding))
-    change, tolerance = finding.change, finding.tolerance
-    if finding.over:
-        times = change.estimate / max(tolerance, 1e-9)
-    else:
-        times = (finding.change.high - change.estimate) / max(pass_limit(tolerance) - change.estimate, 1e-9)
-    return math.ceil(min(change.launches * (times - 1), FAR))

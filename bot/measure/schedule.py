@@ -10,7 +10,7 @@ from bot.measure.cases import CaseRun
 from bot.measure.inquiry import Inquiry, Judge
 from bot.measure.profiling import profile_case
 from bot.measure.progress import Display
-from bot.measure.screening import MIN_TURNS, long_rounds, screen
+from bot.measure.screening import MIN_TURNS, Screened, long_rounds, screen
 from bot.measure.workers.connection import WorkerFailed
 from bot.measure.workers.pool import TRIES, Pool
 from bot.model.fields import Side
@@ -73,14 +73,16 @@ class Schedule:
             return owed
         if any(each.judged and each.judged.fails_against_base for each in self._cases):
             return []
-        waiting = sorted((each for each in self._allowed() if each.open), key=self._seconds_to_settle)
+        waiting = sorted(
+            (each for each in self._allowed() if each.open), key=lambda each: each.seconds_to_settle
+        )
         if suspects := [
             each for each in waiting if each.suspect and each.launch_seconds <= self._left(OVERRUN)
         ]:
             return suspects[:1]
         # The quickest to settle go first, with as many others as there is time to settle too.
         waiting = [each for each in waiting if not each.suspect and each.launch_seconds <= self._left()]
-        ends = accumulate(map(self._seconds_to_settle, waiting))
+        ends = accumulate(each.seconds_to_settle for each in waiting)
         chosen = waiting[:1] + [each for each, end in zip(waiting, ends, strict=True) if end <= self._left()]
         # Those that cost less than starting a process come along anyway.
         start = max(self._pool.start_seconds.values(), default=0)
@@ -100,11 +102,11 @@ class Schedule:
                 self._display.working_on(what, self._seconds_left())
                 if earlier and not each.suspect:
                     each.company = [*earlier]
-                known, crashes = set(result.failures), len(result.crashes)
+                crashes = len(result.crashes)
                 each.launch(run.tries + 1 >= self._settings.max_launches, self._broken)
                 self._broken |= {side for side, why in result.failures.items() if not why.unsupported}
                 for side, failure in (pair for lost in result.crashes[crashes:] for pair in lost.items()):
-                    verb = "failed" if side in result.failures.keys() - known else "crashed"
+                    verb = "failed" if side in result.failures else "crashed"
                     self._display.say(f"{run.case.name} {verb} on {side}: {failure.cause}")
                 earlier.append(run)
                 # Head and base must come to each case with the same past.
@@ -126,7 +128,7 @@ class Schedule:
         end = time.monotonic() + SCREENING * self._settings.budget
         while self._unscreened:
             each = self._unscreened[0]
-            share = each.full_rounds * each.run.turn_seconds / self._screening_seconds()
+            share = each.screening_seconds / self._screening_seconds()
             seconds = share * (end - time.monotonic())
             self._long_run(each, seconds)
             del self._unscreened[0]
@@ -140,24 +142,19 @@ class Schedule:
             return
         self._display.working_on(f"Long run: {run.case.name}", self._seconds_left())
         try:
-            worker = self._pool.workers(["head"], run.case.world_size)["head"]
-            seen = screen(worker, run, each.full_rounds, time.monotonic() + seconds)
+            each.screened = seen = screen(self._pool, run, each.full_rounds, time.monotonic() + seconds)
             if seen.reached < each.full_rounds and not seen.symptom_rounds:
                 run.result.screened_steps = seen.steps
-            each.full_rounds, each.symptom_rounds = seen.reached, seen.symptom_rounds
-            each.leak_rounds = seen.leak_rounds
         except WorkerFailed:
             self._pool.close(self._pool.sides)
-            each.full_rounds = each.symptom_rounds = min(each.full_rounds, affordable)
+            rounds = min(each.full_rounds, affordable)
+            each.screened = Screened(reached=rounds, symptom_rounds=rounds)
 
     def _left(self, budgets: float = 1) -> float:
         return self._start + budgets * self._settings.budget - time.monotonic()
 
-    def _seconds_to_settle(self, case: Inquiry) -> float:
-        return case.launches_left * case.launch_seconds
-
     def _screening_seconds(self) -> float:
-        return sum(each.full_rounds * each.run.turn_seconds for each in self._unscreened)
+        return sum(each.screening_seconds for each in self._unscreened)
 
     def _seconds_left(self) -> float | None:
         """Unknown until every case has had a launch."""
@@ -172,9 +169,9 @@ class Schedule:
                 self._pool.start_seconds.get(size, 0) * max(each.launches_left for each in group)
                 for size, group in groupby(cases, lambda each: each.run.case.world_size)
             )
-            return sum(map(self._seconds_to_settle, cases)) + sum(starts)
+            return sum(each.seconds_to_settle for each in cases) + sum(starts)
 
-        owed = self._screening_seconds() + seconds([each for each in cases if each.owed])
+        owed = self._screening_seconds() + sum(each.owed * each.launch_seconds for each in cases)
         if suspects := [seconds([each]) for each in cases if each.suspect and not each.owed]:
             return owed + min(*suspects, max(self._left(OVERRUN), 0))
-        return owed + min(seconds([each for each in cases if not each.owed]), max(self._left(), 0))
+        return max(owed, min(self._screening_seconds() + seconds(cases), self._left()))

@@ -2,7 +2,7 @@
 
 import random
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any
@@ -32,7 +32,8 @@ class Measured:
     samples: Launch
     usage: dict[Side, Usage]
     health: Health
-    set_up_seconds: float
+    # All of the launch but its kept rounds and the start of its processes.
+    untimed_seconds: float
 
 
 def take_turns(
@@ -42,20 +43,20 @@ def take_turns(
     start, warm = time.monotonic(), pace is not None
     prepared = untimed(workers, task, "prepare", **vars(task))
     steps = max(replies[0].steps_per_sample for replies in prepared.values())
-    set_up_seconds = time.monotonic() - start
-    first = _round(workers, Turn())
+    order = orders(workers)
+    first = _round(workers, order, Turn())
     for worker in workers.values():
         worker.find_children()
 
     monitor.begin(next(iter(workers.values())).world_size if task.device == "cuda" else 0)
     rounds: list[Taken] = []
     if pace is None:
-        pace, rounds = _find_pace(workers, steps)
+        pace, rounds = _find_pace(workers, order, steps)
     else:
         warm_up(workers, task, pace)
     levels: dict[Side, list[Levels]] = {side: [] for side in workers}
     while len(rounds) < pace.rounds:
-        rounds.append(_round(workers, pace.turn))
+        rounds.append(_round(workers, order, pace.turn))
         monitor.look()
         for side in workers if long else ():
             levels[side].append(workers[side].memory())
@@ -79,7 +80,8 @@ def take_turns(
             first_seconds=first[side][0][0] * steps if warm else None,
             growth=growth(levels[side], per_sample * pace.turn.count) if long else None,
         )
-    return Measured(pace, per_sample, samples, usage, health, set_up_seconds)
+    timed = sum(map(sum, samples.values())) * per_sample
+    return Measured(pace, per_sample, samples, usage, health, max(time.monotonic() - start - timed, 0))
 
 
 def warm_up(workers: Workers, task: Task, pace: Pace) -> None:
@@ -95,17 +97,27 @@ def rehearse(workers: Workers, task: Task, pace: Pace) -> None:
     untimed(workers, task, "release")
 
 
-def _round(workers: Workers, turn: Turn) -> Taken:
-    return {side: take(workers[side], turn) for side in shuffled(workers)}
+def orders(sides: Collection[Side]) -> Iterator[list[Side]]:
+    """The order of each round. Chance decides it, but no side follows itself, to find its caches warm."""
+    order = shuffled(sides)
+    while True:
+        yield order
+        last = order[-1]
+        while (order := shuffled(sides))[0] == last and len(sides) > 1:
+            pass
 
 
-def _find_pace(workers: Workers, steps: int) -> tuple[Pace, list[Taken]]:
+def _round(workers: Workers, order: Iterator[list[Side]], turn: Turn) -> Taken:
+    return {side: take(workers[side], turn) for side in next(order)}
+
+
+def _find_pace(workers: Workers, order: Iterator[list[Side]], steps: int) -> tuple[Pace, list[Taken]]:
     """Warms all sides up by the same steps, so that loaders stay on one batch. The last rounds are kept."""
-    turns, rounds = [Turn()], [_round(workers, Turn())]
+    turns, rounds = [Turn()], [_round(workers, order, Turn())]
     best = {side: samples[0] for side, (samples, _) in rounds[0].items()}
     for _ in range(MAX_WARM_UP_TURNS + 1):
         turns.append(turn_for(max(best.values()) * steps))
-        rounds.append(_round(workers, turns[-1]))
+        rounds.append(_round(workers, order, turns[-1]))
         now = {side: fmean(samples) for side, (samples, _) in rounds[-1].items()}
         falling = any(now[side] < STILL_FALLING * best[side] for side in now)
         best = {side: min(now[side], best[side]) for side in now}

@@ -1,12 +1,11 @@
 """The time of a step. The rule judges it from every sample, by the typical step and by the mean."""
 
-from collections.abc import Sequence
-
 from bot.metrics.metric import Metric
 from bot.model.results import CaseResult
+from bot.stats.answer import Pair
 
 
-def pairs(result: CaseResult) -> list[tuple[Sequence[float], Sequence[float]]]:
+def pairs(result: CaseResult) -> list[Pair]:
     return [(launch["head"], launch["base"]) for launch in result.shared("head", "base")]
 
 

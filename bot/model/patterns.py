@@ -3,7 +3,10 @@
 import re
 import unicodedata
 from pathlib import Path
+from typing import Literal
 
+# What a pull request's wheel was built from.
+Built = Literal["head", "merge"]
 FULL_SHA = r"^[0-9a-f]{40,64}$"
 # In artifacts and in the history, this stands for the name of the suite that has none.
 UNNAMED_SUITE = "results"

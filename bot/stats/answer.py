@@ -1,10 +1,13 @@
 """What the rule answers, and the limits that its answers are read by. It needs no NumPy."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 Verdict = Literal["pass", "fail", "unsure"]
+# The samples of head and of base in one launch.
+Pair = tuple[Sequence[float], Sequence[float]]
 
 # The chance that an unchanged pull request fails, over all cases, metrics and looks.
 FALSE_ALARM = 0.01

@@ -14,10 +14,11 @@ from bot.stats.answer import (
     MIN_SLACK,
     TYPICAL_SHARE,
     Comparison,
+    Pair,
     Verdict,
     launches_to_fail,
 )
-from bot.stats.launches import Floats, Pair, summarise
+from bot.stats.launches import Floats, summarise
 from bot.stats.rule import Look, is_gross, judge, judge_steps, wealth
 
 # Keeps a ratio finite when a figure is zero.

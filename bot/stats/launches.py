@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bot.stats.answer import Pair
+
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
-Pair = tuple[Sequence[float], Sequence[float]]
 
 # A busy machine only ever adds time, so the typical step is taken from this fastest part of a side's steps.
 FASTEST = 1 / 4

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from bot.stats.answer import MIN_LAUNCHES
-from bot.stats.launches import Pair, Summaries, both_ways, summarise
+from bot.stats.answer import MIN_LAUNCHES, Pair
+from bot.stats.launches import Summaries, both_ways, summarise
 from bot.stats.rule import judge_steps
 
 POWER = 0.9
@@ -17,6 +17,8 @@ MAX_LAUNCHES = 100
 # The search for the smallest slowdown runs between these, to within 2% of its answer.
 SLOWDOWNS = (1e-4, 100.0)
 HALVINGS = 10
+# A forecast is the mean of this many runs, each of at most this many further launches.
+FORECASTS, FAR = 32, 16
 
 
 def launch_noise(launches: Sequence[Pair]) -> float:
@@ -51,12 +53,23 @@ def launches_needed(launches: Sequence[Pair], slowdown: float, tolerance: float,
     return int(caught[enough - 1]) if len(caught) >= enough else None
 
 
+def launches_to_pass(launches: Sequence[Pair], tolerance: float) -> float:
+    """How many more launches a case takes on average, if its build is unchanged and its noise goes on."""
+    seen, ahead = summarise(launches), resample(_recording(launches), FORECASTS, FAR)
+    typical, mean = (
+        np.hstack([np.tile(past, (FORECASTS, 1)), future])
+        for past, future in ((seen.typical, ahead.typical), (seen.mean, ahead.mean))
+    )
+    ends = sum(first_verdicts(Summaries(typical, mean), tolerance, cases=1, after=seen.count))
+    return float(np.mean(np.where(ends, ends - seen.count, FAR)))
+
+
 def first_verdicts(
-    runs: Summaries, tolerance: float, cases: int
+    runs: Summaries, tolerance: float, cases: int, after: int = 0
 ) -> tuple[NDArray[np.int_], NDArray[np.int_]]:
     """Stops each run at its first verdict. Gives the launch at which it failed, and passed, or 0."""
     failed, passed = np.zeros((2, len(runs.typical)), int)
-    for count in range(MIN_LAUNCHES, runs.count + 1):
+    for count in range(max(MIN_LAUNCHES, after + 1), runs.count + 1):
         (rows,) = np.nonzero(failed + passed == 0)
         if not len(rows):
             break

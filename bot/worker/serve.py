@@ -53,6 +53,7 @@ class _Worker:
         reply = Reply(
             resident_bytes=memory.peak_bytes(), losses=self.step.losses, numbers=self.framework.report.take()
         )
+        self.step.stop()
         del self.step
         gc.collect()
         self.framework.free_cached_memory()

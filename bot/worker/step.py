@@ -19,11 +19,13 @@ class Step:
 
     Where work goes on ahead of the steps, `progress` says how many steps' worth is done. A sample is then
     the time for each step's worth, which does not depend on how full the pipeline was when it began.
+    `stop` ends that work once the step is no longer needed.
     """
 
     run: Callable[[], Any]
     per_sample: int = 1
     progress: Callable[[], float] | None = None
+    stop: Callable[[], None] = lambda: None
     losses: list[float | None] = field(default_factory=list)
 
 

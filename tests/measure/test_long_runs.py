@@ -127,3 +127,8 @@ def test_long_launches_are_no_longer_than_the_budget_let_the_long_run_be(measure
         lambda *_: 2, budget="60s", memory=lambda side, step: {"host memory": 1e7 * step * (side == "head")}
     )
     assert pool.now < 4 * 60
+
+
+def test_a_machine_that_slows_during_the_long_run_is_no_lead(measure):
+    _, (case,) = measure(lambda *_: 0.1 * (1.3 if measure.pool.now > 8 else 1))
+    assert (case.verdict, case.result.long_launches()) == ("pass", [])

@@ -1,9 +1,12 @@
 """The schedule, on planted timings."""
 
 import random
+from functools import cache
+from itertools import islice, pairwise
 
 import pytest
 
+from bot.measure.turns import orders
 from bot.render.findings import notes
 from bot.render.headline import headline
 from bot.render.view import build_view
@@ -38,7 +41,7 @@ def test_the_budget_never_ends_a_gross_slowdown_before_it_could_fail(measure):
     assert (case.verdict, len(case.result.launches)) == ("fail", 5)
 
 
-@pytest.mark.parametrize(("budget", "verdict"), [("25s", "fail"), ("12s", "unsure")])
+@pytest.mark.parametrize(("budget", "verdict"), [("25s", "fail"), ("10s", "unsure")])
 def test_a_suspect_may_take_twice_the_budget(measure, budget, verdict):
     pool, (case,) = measure(slower(1.2), budget=budget)
     assert case.verdict == verdict
@@ -131,3 +134,27 @@ def test_the_time_left_is_right_within_a_third_once_nothing_new_turns_up(measure
     forecasts = [(left, pool.now - now) for now, left in pool.forecasts if left is not None]
     for left, real in forecasts if factor == 1 else forecasts[-7:]:
         assert left == pytest.approx(real, rel=1 / 3)
+
+
+@pytest.mark.parametrize("sides", [["head", "base"], ["head", "base", "reference"]])
+def test_no_side_follows_itself_and_any_may_begin(sides):
+    launches = [[side for order in islice(orders(sides), 20) for side in order] for _ in range(100)]
+    assert all(one != other for turns in launches for one, other in pairwise(turns))
+    assert {turns[0] for turns in launches} == set(sides)
+
+
+def test_the_time_left_counts_the_launches_that_noise_will_cost(measure):
+    noise = random.Random(1)
+
+    @cache
+    def luck(*_):
+        return noise.gauss(1, 0.02)
+
+    pool, cases = measure(
+        lambda side, batch, launch, _: 0.1 * luck(side, batch, launch), batches=range(1, 21)
+    )
+    assert sum(len(case.result.launches) for case in cases) > 3.5 * len(cases)
+    half = [
+        left / (pool.now - now) for now, left in pool.forecasts if left is not None and now < pool.now / 2
+    ]
+    assert 2 / 3 < min(half) <= max(half) < 4 / 3

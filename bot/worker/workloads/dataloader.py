@@ -39,9 +39,12 @@ def build(framework: Framework, params: dict[str, Any], _workload: str) -> Step:
     workers = params["num_workers"]
     # A counter for each loader process, so that none needs a lock that it could be frozen with.
     images_done = multiprocessing.RawArray("q", max(workers, 1))
+    stopped = multiprocessing.RawValue("b")
     own = 0
 
     def transform_and_count(image: Any) -> Any:
+        if stopped.value:
+            raise InterruptedError  # The loader waits for the batches that were begun.
         tensor = transform(image)
         images_done[own] += 1
         return tensor
@@ -52,24 +55,27 @@ def build(framework: Framework, params: dict[str, Any], _workload: str) -> Step:
         framework.seed(worker)
 
     dataset = image_dataset(framework.vision, Path(params["images"]), transform_and_count)
-    batches = iter(
-        framework.lib.utils.data.DataLoader(
-            dataset,
-            batch_size=params["batch_size"],
-            sampler=_EndlessShuffle(len(dataset)),
-            drop_last=True,
-            num_workers=workers,
-            worker_init_fn=seed,
-            multiprocessing_context=multiprocessing.get_context("fork") if workers else None,
-        )
+    loader = framework.lib.utils.data.DataLoader(
+        dataset,
+        batch_size=params["batch_size"],
+        sampler=_EndlessShuffle(len(dataset)),
+        drop_last=True,
+        num_workers=workers,
+        worker_init_fn=seed,
+        multiprocessing_context=multiprocessing.get_context("fork") if workers else None,
     )
+    # The first step starts the processes. Sooner, one side's would run ahead while the other sets up.
+    batches = (batch for each in [loader] for batch in each)
 
     def load() -> None:
         images, _ = next(batches)
         if not isinstance(images, framework.lib.Tensor):
             raise TypeError(f"the loader of {framework.name} returned a {type(images)}")
 
-    if workers < 2:
+    def stop() -> None:
+        stopped.value = True
+
+    if not workers:
         return Step(load)
     # Workers finish their batches at about the same time, so a sample takes a whole round of them.
-    return Step(load, workers, lambda: sum(images_done) / params["batch_size"])
+    return Step(load, workers, lambda: sum(images_done) / params["batch_size"], stop)
