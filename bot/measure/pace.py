@@ -11,10 +11,11 @@ TURN_SECONDS = 0.02
 # A step under the first is repeated to fill the second, so that the wait and the clock are 0.1% of a sample.
 SHORT_STEP_SECONDS, SAMPLE_SECONDS = 0.001, 0.005
 MAX_REPEAT = 100_000
-# Processes differ more than the steps of one do, so launches are short: a side's turns fill this time, or
-# give this many samples if that is sooner.
-LAUNCH_SECONDS, LAUNCH_SAMPLES = 1.0, 16
-MIN_ROUNDS = 3
+# A failure takes many launches, so they are short: a side's turns fill this time, within these numbers.
+# The samples of one turn share its luck, so it is turns that count.
+LAUNCH_SECONDS, MIN_ROUNDS, MAX_ROUNDS = 1.0, 3, 12
+# Steps that are repeated come by the dozen, as a suite of operators, and each is seen thousands of times.
+MAX_ROUNDS_IF_REPEATED = 4
 # Warm-up is over when no side's turn is this much quicker than its best so far.
 STILL_FALLING = 0.9
 MAX_WARM_UP_TURNS = 10
@@ -57,4 +58,4 @@ def turn_for(seconds: float) -> Turn:
 
 def rounds_for(turn: Turn, seconds: float) -> int:
     fill = round(LAUNCH_SECONDS / (seconds * turn.count * turn.repeat))
-    return max(MIN_ROUNDS, min(fill, math.ceil(LAUNCH_SAMPLES / turn.count)))
+    return max(MIN_ROUNDS, min(fill, MAX_ROUNDS if turn.repeat == 1 else MAX_ROUNDS_IF_REPEATED))

@@ -77,7 +77,7 @@ def take_turns(
             set_up_seconds=sum(prepared[side][0].seconds)
             if warm and kind_of(task.workload).times_set_up
             else None,
-            first_seconds=first[side][0][0] * steps if warm else None,
+            first_seconds=first[side][0][0] if warm else None,
             growth=growth(levels[side], per_sample * pace.turn.count) if long else None,
         )
     timed = sum(map(sum, samples.values())) * per_sample

@@ -108,7 +108,7 @@ def test_only_the_first_step_of_a_launch_goes_untimed(measure):
 
 def test_short_steps_are_taken_in_blocks(measure):
     _, (case,) = measure(lambda *_: 0.001, ["head"])
-    assert len(case.result.launches[0]["head"]) == 3 * 20
+    assert len(case.result.launches[0]["head"]) == 12 * 20
 
 
 @pytest.mark.parametrize("seconds", [5e-8, 2e-6, 3e-4])
