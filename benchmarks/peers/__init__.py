@@ -11,8 +11,9 @@ asv and pyperf alternate between turns of their default number of values a proce
 `analyse` scales head's samples to find the slowdown that is caught 9 times in 10, at tolerance 0.
 A decision is always a stretch of consecutive recorded time, so noise keeps its real structure:
 
-- speed-stats: as many launches as fit beside its long run, a coin naming head in each, judged after
-  every launch.
+- speed-stats: as many launches as fit, a coin naming head in each, judged after every launch.
+  They are recorded with `calibrate`, which never stops early. Its launches are those that `run` makes
+  of a slower build until the verdict.
 - The incumbent: one start, one mean for OneFlow and then one for PyTorch, with the threshold that
   gives 1% false alarms in hindsight.
 - asv and pyperf at their defaults: their own order of processes and their own rule. pyperf's 20

@@ -74,7 +74,6 @@ def _methods(turns: list[Turn], seed: int, draws: int) -> tuple[list[Method], li
 
     methods = [
         Method(OURS, of("ours"), ours.own_rule),
-        Method(f"{OURS}, long run not counted", of("ours"), partial(ours.own_rule, long_run=False)),
         Method(f"{OURS}, best threshold", of("ours"), ours.best_threshold),
         Method(INCUMBENT, of("incumbent"), lambda turns, *_: defaults.incumbent(turns)),
         Method("asv, defaults", of("asv", DEFAULT_VALUES["asv"]), lambda turns, *_: defaults.asv(turns)),

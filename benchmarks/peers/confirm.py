@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.peers.tools import speed_stats
+from benchmarks.peers.turns import Series
 from benchmarks.tables import print_table
+from bot.stats.answer import Comparison
 from bot.stats.compare import compare_steps
 from testbed.planting import with_startup_code
 from testbed.releases import ONEFLOW, environment
@@ -52,13 +54,26 @@ def _trials(slowdowns: list[float], wall: float) -> Iterator[list[object]]:
     with environment(ONEFLOW) as oneflow, tempfile.TemporaryDirectory() as folder:
         base = _planted(oneflow.python, 0, folder)
         for slowdown in slowdowns:
-            start = time.monotonic()
-            series = speed_stats(_planted(oneflow.python, slowdown, folder), base, wall)
-            seconds = time.monotonic() - start
-            said = compare_steps(list(zip(series[::2], series[1::2], strict=True)), 0, cases=1)
-            interval = "none" if said.low is None else f"{said.low:+.1%} to {said.high:+.1%}"
-            cells = [f"{slowdown:.1%}", said.verdict, f"{said.estimate:+.1%}", interval, len(series) // 2]
-            yield [*cells, f"{seconds:.0f} s"]
+            yield [f"{slowdown:.1%}", *_trial(_planted(oneflow.python, slowdown, folder), base, wall)]
+
+
+def _trial(head: Path, base: Path, wall: float) -> list[object]:
+    """The run is ended once its results hold a verdict, or the time is up."""
+    start = time.monotonic()
+
+    def enough(series: Series) -> bool:
+        return time.monotonic() - start > wall or (bool(series) and _said(series).verdict != "unsure")
+
+    said = _said(
+        speed_stats(wall, "run", f"--head={head}", f"--base={base}", "--reference=none", enough=enough)
+    )
+    seconds = time.monotonic() - start
+    interval = "none" if said.low is None else f"{said.low:+.1%} to {said.high:+.1%}"
+    return [said.verdict, f"{said.estimate:+.1%}", interval, said.launches, f"{seconds:.0f} s"]
+
+
+def _said(series: Series) -> Comparison:
+    return compare_steps(list(zip(series[::2], series[1::2], strict=True)), 0, cases=1)
 
 
 def _planted(python: Path, slowdown: float, parent: str) -> Path:

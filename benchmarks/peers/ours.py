@@ -1,13 +1,9 @@
 """Replays recorded launches through speed-stats' rule."""
 
-from statistics import fmean
-
 import numpy as np
 
 from benchmarks.peers.scores import FALSE_ALARMS, Score, in_hindsight, rates, tipping_points
 from benchmarks.peers.turns import Turn, windows
-from bot.measure.schedule import SCREENING
-from bot.measure.screening import MIN_STEPS
 from bot.stats.answer import Pair
 from bot.stats.launches import Flags, Summaries, both_ways, summarise
 from bot.stats.power import first_verdicts
@@ -22,8 +18,8 @@ def fails(runs: Summaries) -> Flags:
     return first_verdicts(runs, 0, cases=1)[0] > 0
 
 
-def own_rule(turns: list[Turn], random: np.random.Generator, draws: int, long_run: bool = True) -> Score:
-    runs, seconds, units = _runs(turns, random, draws, long_run)
+def own_rule(turns: list[Turn], random: np.random.Generator, draws: int) -> Score:
+    runs, seconds, units = _runs(turns, random, draws)
     points = tipping_points(lambda shift: fails(runs.shifted(shift[:, None])), draws)
     return Score(rates(points)[0], float(fails(runs).mean()), seconds, units)
 
@@ -34,14 +30,9 @@ def best_threshold(turns: list[Turn], random: np.random.Generator, draws: int) -
     return Score(in_hindsight(runs.typical.mean(1)), FALSE_ALARMS, seconds, units)
 
 
-def _runs(
-    turns: list[Turn], random: np.random.Generator, draws: int, long_run: bool = True
-) -> tuple[Summaries, float, str]:
-    """Each turn was one run, and so held one long run, which looks for leaks and rare stalls."""
-    pairs, wall = launches(turns), turns[0].wall
-    long = min(MIN_STEPS * fmean(step for head, _ in pairs for step in head), SCREENING * wall)
-    cost, fixed = sum(turn.seconds - long for turn in turns) / len(pairs), long * long_run
-    count = max(int((wall - fixed) / cost), 1)
+def _runs(turns: list[Turn], random: np.random.Generator, draws: int) -> tuple[Summaries, float, str]:
+    pairs = launches(turns)
+    cost = sum(turn.seconds for turn in turns) / len(pairs)
+    count = max(int(turns[0].wall / cost), 1)
     chosen = windows(len(pairs), count, draws, random) + len(pairs) * random.integers(2, size=(draws, count))
-    units = f"{len(pairs)} launches, {count} a decision"
-    return summarise(both_ways(pairs))[chosen], fixed + count * cost, units
+    return summarise(both_ways(pairs))[chosen], count * cost, f"{len(pairs)} launches, {count} a decision"

@@ -2,7 +2,8 @@
 
 import subprocess
 import tempfile
-from collections.abc import Mapping
+import time
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from bot.errors import BotError
@@ -11,8 +12,18 @@ from bot.system.processes import Family
 ROOT = Path(__file__).resolve().parents[2]
 
 
-def execute(command: list[object], variables: Mapping[str, str], cwd: Path, wall: float, out: Path) -> None:
-    """Succeeds if the command writes `out`. Leaves no process behind to disturb the next turn."""
+def execute(
+    command: list[object],
+    variables: Mapping[str, str],
+    cwd: Path,
+    wall: float,
+    out: Path,
+    enough: Callable[[], bool] = lambda: False,
+) -> None:
+    """Succeeds if the command writes `out`, and ends it once it has done `enough`.
+
+    Leaves no process behind to disturb the next turn.
+    """
     out.unlink(missing_ok=True)
     words, family = list(map(str, command)), Family()
     with tempfile.TemporaryFile() as log:
@@ -20,9 +31,11 @@ def execute(command: list[object], variables: Mapping[str, str], cwd: Path, wall
             process = family.start(
                 words, variables, cwd=cwd, stdin=subprocess.DEVNULL, stdout=log, stderr=log
             )
-            process.wait(3 * wall + 120)
-        except subprocess.TimeoutExpired:
-            raise BotError(f"{' '.join(words)} hung.") from None
+            deadline = time.monotonic() + 3 * wall + 120
+            while process.poll() is None and not enough():
+                if time.monotonic() > deadline:
+                    raise BotError(f"{' '.join(words)} hung.")
+                time.sleep(0.2)
         finally:
             family.end()
         if not out.exists():

@@ -34,16 +34,11 @@ def record(out: Path, minutes: float, wall: float) -> None:
         trials = _try_out(place)
         while waiting := list(filter(wanted, TOOLS)):
             for tool in random.sample(waiting, len(waiting)):
-                end = time.monotonic() + wall
                 try:
-                    # A run of ours that settles early is followed by another.
-                    while True:
-                        turn = _take(tool, place, wall, turns, trials)
-                        append(out, turn)
-                        turns.append(turn)
-                        print(f"{tool}: {len(turn.series)} series in {turn.seconds:.0f} s", file=sys.stderr)
-                        if tool != "ours" or end - time.monotonic() < wall / 2:
-                            break
+                    turn = _take(tool, place, wall, turns, trials)
+                    append(out, turn)
+                    turns.append(turn)
+                    print(f"{tool}: {len(turn.series)} series in {turn.seconds:.0f} s", file=sys.stderr)
                 except (BotError, OSError, ValueError, KeyError) as error:
                     failures[tool] += 1
                     print(f"{tool} lost a turn: {error}", file=sys.stderr)
@@ -68,7 +63,7 @@ def _take(tool: str, place: Scratch, wall: float, turns: list[Turn], trials: dic
     started, start = time.time(), time.monotonic()
     series: Series
     if tool == "ours":
-        series = tools.speed_stats(ONEFLOW, ONEFLOW, wall)
+        series = tools.speed_stats(wall, "calibrate", f"--head={ONEFLOW}")
     elif tool == "incumbent":
         series = tools.incumbent(place, wall)
     else:

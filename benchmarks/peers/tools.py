@@ -7,6 +7,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 from benchmarks.peers.processes import ROOT, execute
@@ -30,21 +32,26 @@ params.input_shape = {shape}
 """
 
 
-def speed_stats(head: object, base: object, wall: float) -> Series:
+def speed_stats(wall: float, *arguments: str, enough: Callable[[Series], bool] = lambda _: False) -> Series:
+    """`enough` is asked whenever the results change."""
     with tempfile.TemporaryDirectory() as folder:
         config, out = Path(folder, "config.toml"), Path(folder, "results.json")
         config.write_text(_CONFIG.format(wall=wall, shape=PARAMS["input_shape"]))
-        sides = [f"--head={head}", f"--base={base}", "--reference=none"]
         options = ["--device=cpu", f"--config={config}", f"--out={out}"]
-        execute([sys.executable, "-m", "bot", "run", *sides, *options], os.environ, ROOT, wall, out)
-        results = load_results(out)
+        asked = cache(lambda _: enough(_series(out)))
+        command: list[object] = [sys.executable, "-m", "bot", *arguments, *options]
+        execute(command, os.environ, ROOT, wall, out, lambda: out.exists() and asked(out.stat().st_mtime_ns))
+        if series := _series(out):
+            return series
+    raise BotError("speed-stats measured nothing.")
+
+
+def _series(out: Path) -> Series:
+    results = load_results(out)
     (case,) = results.cases
-    launches = case.shared("head", "base")
-    if case.failures or not launches:
-        raise BotError(
-            f"speed-stats measured nothing usable: {case.failures or results.missing or case.skipped}"
-        )
-    return [samples for launch in launches for samples in (launch["head"], launch["base"])]
+    if failures := case.failures or results.missing:
+        raise BotError(f"speed-stats measured nothing usable: {failures}")
+    return [samples for launch in case.shared("head", "base") for samples in (launch["head"], launch["base"])]
 
 
 def incumbent(scratch: Scratch, wall: float) -> Series:

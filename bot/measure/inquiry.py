@@ -1,7 +1,7 @@
 """What one case needs next: how many launches, how long, and in what company."""
 
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Hashable
 
 from bot.config.schema import Case
 from bot.measure.cases import CaseRun
@@ -28,8 +28,7 @@ class Inquiry:
         self.judged: JudgedCase | None = None
         # Once likely to fail, a case stays a suspect until it is settled.
         self.suspect = False
-        # The rounds of a whole long run, and what head's long run showed.
-        self.full_rounds = 0
+        # What head's long run showed.
         self.screened = Screened()
         # The cases before it in its process, when it was last launched with others.
         self.company: list[CaseRun] = []
@@ -41,8 +40,13 @@ class Inquiry:
 
     @property
     def owed(self) -> int:
-        """The launches that it gets whatever the budget: enough to pass, or for a gross slowdown to fail."""
+        """The launches that it gets whatever the budget.
+
+        They are enough to pass, for a gross slowdown to fail, and to measure what its long run showed.
+        """
         done = len(self.run.result.launches)
+        if self.long and len(self.run.result.long_launches()) < MIN_LAUNCHES:
+            return 1
         if not self.run.runnable or (self.judged and self.judged.verdict == "fail"):
             return 0
         gross = any(done + _missing(each) <= GROSS_LAUNCHES for each in self._doubts() if each.over and done)
@@ -55,15 +59,33 @@ class Inquiry:
         return self.long or bool(self.judged and self.judged.open)
 
     @property
+    def urgent(self) -> bool:
+        return self.suspect or self.long
+
+    @property
+    def stalling(self) -> bool:
+        return bool(self.suspect and self.judged and self.judged.change and self.judged.change.stalls)
+
+    @property
+    def mode(self) -> Hashable:
+        """Cases of one mode run the same code, at different sizes."""
+        case = self.run.case
+        return case.workload, case.kind.mode(case.params), case.world_size
+
+    @property
+    def can_run_long(self) -> bool:
+        return bool(self.run.turn_seconds) and self.run.runnable and "base" in self.run.sides()
+
+    @property
     def long(self) -> bool:
-        """After a symptom, launches are long for as long as head looks worse in them."""
-        if (
-            not self.screened.symptom_rounds
-            or "base" not in self.run.sides()
-            or (self.judged and self.judged.failed)
-        ):
+        """After a symptom, one launch is long, and more for as long as head looks worse in them."""
+        if not self.screened.symptom_rounds or not self.can_run_long:
             return False
-        return not self._long_judged or any(each.long and each.over for each in self._long_judged.findings)
+        if self._long_judged is None:
+            return True
+        worse = any(each.long and each.over for each in self._long_judged.findings)
+        sized = len(self.run.result.long_launches()) >= MIN_LAUNCHES
+        return worse and not (sized and self.judged and self.judged.failed)
 
     @property
     def rounds(self) -> int:
@@ -91,10 +113,6 @@ class Inquiry:
     @property
     def seconds_to_settle(self) -> float:
         return self.launches_left * self.launch_seconds
-
-    @property
-    def screening_seconds(self) -> float:
-        return self.run.untimed_seconds + self.full_rounds * self.run.turn_seconds
 
     def launch(self, last: bool, broken: Collection[Side]) -> None:
         run, result, before = self.run, self.run.result, len(self.run.result.launches)

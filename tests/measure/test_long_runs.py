@@ -4,6 +4,7 @@ import pytest
 
 from bot.render.findings import notes
 from bot.render.headline import headline
+from tests.support.planted import wavering
 
 
 def steady(*_):
@@ -69,7 +70,7 @@ def test_a_leak_fails_with_its_growth_a_step(measure, store, seconds, leak, said
 )
 def test_a_false_lead_costs_one_long_launch_at_most(measure, seconds, memory, long):
     _, (case,) = measure(seconds, memory=memory)
-    assert (case.verdict, notes(case), len(case.result.launches)) == ("pass", [], 3)
+    assert (case.verdict, notes(case), len(case.result.launches)) == ("pass", [], 3 + long)
     assert len(case.result.long_launches()) == long
 
 
@@ -130,5 +131,24 @@ def test_long_launches_are_no_longer_than_the_budget_let_the_long_run_be(measure
 
 
 def test_a_machine_that_slows_during_the_long_run_is_no_lead(measure):
-    _, (case,) = measure(lambda *_: 0.1 * (1.3 if measure.pool.now > 8 else 1))
+    _, (case,) = measure(lambda *_: 0.1 * (1.3 if measure.pool.now > 12 else 1))
     assert (case.verdict, case.result.long_launches()) == ("pass", [])
+
+
+def test_a_leak_is_given_its_size_even_if_the_case_fails_on_time_first(measure):
+    _, (case,) = measure(
+        lambda side, *_: 0.12 if side == "head" else 0.1,
+        memory=lambda side, step: {"host memory": 1e6 * step * (side == "head")},
+    )
+    assert (case.verdict, len(case.result.long_launches())) == ("fail", 3)
+    assert any("1 MB a step on head" in note for note in notes(case))
+
+
+def test_a_leak_is_found_even_if_noise_has_used_up_the_budget(measure):
+    _, (_, leaky) = measure(
+        lambda side, batch, launch, _: 0.1 * wavering(side, launch) if batch == 2 else 0.01,
+        memory=lambda side, step: {"host memory": 1e6 * step * (side == "head")},
+        batches=(2, 1),
+        budget="60s",
+    )
+    assert leaky.verdict == "fail"

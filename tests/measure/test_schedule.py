@@ -41,11 +41,18 @@ def test_the_budget_never_ends_a_gross_slowdown_before_it_could_fail(measure):
     assert (case.verdict, len(case.result.launches)) == ("fail", 5)
 
 
-@pytest.mark.parametrize(("budget", "verdict"), [("25s", "fail"), ("10s", "unsure")])
+@pytest.mark.parametrize(("budget", "verdict"), [(14, "fail"), (8, "unsure")])
 def test_a_suspect_may_take_twice_the_budget(measure, budget, verdict):
-    pool, (case,) = measure(slower(1.2), budget=budget)
+    pool, (case,) = measure(slower(1.2), budget=f"{budget}s")
     assert case.verdict == verdict
-    assert float(budget[:-1]) < pool.now <= 2 * float(budget[:-1])
+    assert budget < case.result.seconds <= 2 * budget
+    assert pool.now <= 2.5 * budget + 1
+
+
+def test_no_long_run_delays_a_failure_or_its_profile(measure):
+    pool, (case,) = measure(slower(1.2))
+    ((_, profiled_at, _),) = pool.profiled
+    assert profiled_at == pytest.approx(case.result.seconds, abs=0.1)
 
 
 def test_the_cheapest_suspect_is_confirmed_and_profiled_and_the_others_are_left(measure):

@@ -9,11 +9,13 @@ import pytest
 from bot.config.schema import Case, Config, RunConfig
 from bot.machine.host import Host
 from bot.machine.monitor import Monitor
+from bot.measure.call_tree import call_tree
 from bot.measure.cases import CaseRun
 from bot.measure.schedule import Schedule
 from bot.measure.session import begin
 from bot.measure.task import task_of
 from bot.measure.workers.connection import WorkerFailed
+from bot.model.profiles import Profile
 from bot.model.results import Failure
 from bot.verdict.judge import judge, judge_case
 from bot.worker.messages import Reply
@@ -117,6 +119,7 @@ def measure(monkeypatch):
 
         def profile(_pool, task, _world_size, _pace, deadline):
             pool.profiled.append((task.params["input_shape"][0], pool.now, deadline))
+            return Profile(ranks=1, calls=call_tree([]), operators=call_tree([]))
 
         monkeypatch.setattr("bot.measure.schedule.profile_case", profile)
         Schedule(runs, pool, RunConfig(budget=budget), judged, pool, lambda: None).run()

@@ -121,11 +121,11 @@ def test_report_can_be_limited_to_a_case(report):
 
 @pytest.mark.parametrize(
     ("most", "sides", "least"),
-    [(8, ["--base=oneflow==0.9.0"], 14), (1, ["--base=oneflow==0.9.0"], 14), (5, [], 9)],
+    [(8, ["--base=oneflow==0.9.0"], 16), (1, ["--base=oneflow==0.9.0"], 16), (5, [], 9)],
 )
 def test_too_few_launches_for_a_failure_are_refused_with_the_fix(cli, most, sides, least):
     config(f"[run]\nmax_launches = {most}", case_table(extra='max_time = "1s"'))
     ran = cli("run", "--device=cpu", *sides)
     assert (ran.code, f"Write {least} or more, or remove the key." in ran.err) == (2, True)
     listed = cli("run", "--device=cpu", "--list")
-    assert (listed.code, "Write 14 or more" in listed.err) == (0, True)
+    assert (listed.code, "Write 16 or more" in listed.err) == (0, True)
