@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import pynvml
 
@@ -14,6 +14,13 @@ _THROTTLES: dict[Throttle, int] = {
     | pynvml.nvmlClocksThrottleReasonHwThermalSlowdown,
     "hardware": pynvml.nvmlClocksThrottleReasonHwSlowdown
     | pynvml.nvmlClocksThrottleReasonHwPowerBrakeSlowdown,
+}
+
+ComputeMode = Literal["default", "exclusive", "prohibited"]
+_MODES: dict[int, ComputeMode] = {
+    pynvml.NVML_COMPUTEMODE_EXCLUSIVE_THREAD: "exclusive",
+    pynvml.NVML_COMPUTEMODE_EXCLUSIVE_PROCESS: "exclusive",
+    pynvml.NVML_COMPUTEMODE_PROHIBITED: "prohibited",
 }
 
 
@@ -33,6 +40,22 @@ class Gpu:
     uuid: str
     name: str
     capability: float
+
+    @property
+    def compute_mode(self) -> ComputeMode:
+        return _MODES.get(self._ask(pynvml.nvmlDeviceGetComputeMode), "default")
+
+    @property
+    def mig(self) -> Literal["off", "split", "instance"]:
+        """A card that MIG has split computes only through its instances."""
+        if self.uuid.startswith("MIG-"):
+            return "instance"
+        current, _pending = self._ask(pynvml.nvmlDeviceGetMigMode) or (0, 0)
+        return "split" if current == pynvml.NVML_DEVICE_MIG_ENABLE else "off"
+
+    def total_bytes(self) -> int | None:
+        memory = self._ask(pynvml.nvmlDeviceGetMemoryInfo)
+        return None if memory is None else int(memory.total)
 
     def used_bytes(self) -> int | None:
         """For the whole device: in a container NVML cannot attribute memory to our processes."""
