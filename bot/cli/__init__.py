@@ -1,6 +1,9 @@
 """The command line. A command is imported only when it runs, so that `--help` is quick."""
 
 import io
+import os
+import select
+import signal
 import sys
 from collections.abc import Callable
 from pkgutil import resolve_name
@@ -22,10 +25,23 @@ def exit_code(command: Callable[[], int]) -> int:
         sys.stdout.reconfigure(encoding="utf-8")  # Marks and names are not ASCII, whatever the locale is.
     try:
         with stoppable():
-            return command()
+            code = command()
+            sys.stdout.flush()
+            return code
     except (BotError, OSError) as error:
+        if isinstance(error, BrokenPipeError) and _reader_left():
+            # Python flushes once more as it exits.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 128 + signal.SIGPIPE
         annotate("error", str(error))
         return 2
     except Stopped as stopped:
         print(f"speed-stats: stopped by {stopped.signal.name}", file=sys.stderr)
         return 128 + stopped.signal
+
+
+def _reader_left() -> bool:
+    """Whether the pipe that broke is our output, as under `| head`, and not a worker's."""
+    poll = select.poll()
+    poll.register(1, select.POLLERR)
+    return bool(poll.poll(0))

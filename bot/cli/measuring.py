@@ -100,6 +100,7 @@ def run(arguments: Namespace) -> int:
     config.run.min_launches = max(arguments.min_launches, config.run.min_launches)
     request = _read(arguments, config)
     results = _begin(request)
+    results.asked_for = arguments.case
     size = suite_size(config, [case.name for case in request.cases])
     if problem := too_few_launches(config, request.cases, "base" in request.builds):
         raise InputError(problem)
@@ -128,6 +129,7 @@ def calibrate(arguments: Namespace) -> int:
     request = _read(arguments, config)
     request = replace(request, builds=dict.fromkeys(("head", "base"), request.builds["head"]))
     results = session.begin(request.cases, request.host)
+    results.asked_for = arguments.case
     _measure(request, results, None, arguments.out)
     if calibrations := calibrate_cases(results, request.cases, config):
         print(render_calibration(calibrations, config.run.budget))

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from bot.config.schema import Case, Config, load_config
 from bot.errors import InputError
-from bot.model.results import CaseResult, load_results
+from bot.model.results import CaseResult, Results, load_results
 from bot.render.data import render_benchmark, render_json
 from bot.verdict.judge import judge
 from bot.verdict.judged import JudgedRun
@@ -22,7 +22,14 @@ def report(arguments: Namespace) -> int:
     require_known(arguments.case, [case.name for case in config.cases] + measured)
     for results in sources:
         results.cases = only(arguments.case, results.cases)
-    return show(judge(sources, only(arguments.case, config.cases), config), config, arguments.format)
+    expected = only(arguments.case or _asked_for(sources), config.cases)
+    return show(judge(sources, expected, config), config, arguments.format)
+
+
+def _asked_for(sources: list[Results]) -> list[str]:
+    """The cases that the runs were limited to, or none if any run was of the whole suite or a shard of it."""
+    limited = all(results.asked_for for results in sources)
+    return [name for results in sources for name in results.asked_for] if limited else []
 
 
 def require_known(wanted: list[str], names: Sequence[str]) -> None:
@@ -50,7 +57,11 @@ def show(judged: JudgedRun, config: Config, form: str | None) -> int:
 
         from bot.render.terminal import render_terminal
 
-        Console().print(render_terminal(judged))
+        # Left to write by itself, rich answers a closed pipe with exit code 1, which means "slower".
+        console = Console()
+        with console.capture() as captured:
+            console.print(render_terminal(judged))
+        print(captured.get(), end="")
     else:
         from bot.render.comment.template import render_comment
 

@@ -26,6 +26,7 @@ from bot.model.fields import (
 )
 from bot.model.fixes import shown
 from bot.model.health import Health
+from bot.model.other_tools import refuse_other_tools
 from bot.model.patterns import FULL_SHA
 from bot.model.profiles import Profile
 from bot.model.reading import Document, from_json, read, validate
@@ -175,6 +176,8 @@ class Results(Document):
     missing: BySide[Failure] = {}
     unchanged: bool = False
     base_commit: Annotated[str, AfterValidator(_sha)] | None = None
+    # The names given to `run --case`. `report` heeds them; a publisher never does.
+    asked_for: Annotated[list[CaseName], Field(max_length=MAX_CASES, fail_fast=True)] = []
     attempt: Count = 1
     finished: bool = True
     seconds: Amount | None = None
@@ -185,6 +188,7 @@ class Results(Document):
     def _known_format(cls, data: Any) -> Any:
         if isinstance(data, dict) and "verdict" in data and "format" not in data:
             raise ValueError("this is a report; pass the results file that `run` wrote")
+        refuse_other_tools(data, ("format", "sides", "cases"))
         given = data.get("format", FORMAT) if isinstance(data, dict) else FORMAT
         if isinstance(given, int | float) and given > FORMAT:
             raise ValueError(

@@ -3,9 +3,10 @@
 from statistics import fmean
 
 from bot.metrics.late_steps import LATE_STEPS
+from bot.render.amounts import amount, exact_time, share
 from bot.render.words import Words, counted
 from bot.stats.answer import MIN_LAUNCHES, pass_limit
-from bot.verdict.figures import in_milliseconds, percent, significant
+from bot.verdict.figures import percent
 from bot.verdict.findings import (
     AgainstBase,
     Circumstance,
@@ -112,7 +113,7 @@ def _against_base(finding: AgainstBase, case: JudgedCase) -> str:
     doubt = (
         "occasional slow steps are"
         if change.stalls
-        else f"a slowdown of {_plain(pass_limit(finding.tolerance))} is"
+        else f"a slowdown of {share(pass_limit(finding.tolerance))} is"
     )
     return f"In this runner's noise, {doubt} not ruled out. More launches may settle it."
 
@@ -121,47 +122,29 @@ def _over(finding: AgainstBase) -> str:
     readings, estimate, tolerance = finding.readings, finding.change.estimate, finding.tolerance
     if readings is None:
         return (
-            f"Time against base is {percent(estimate, tolerance)}, over the tolerance of {_plain(tolerance)}"
+            f"Time against base is {percent(estimate, tolerance)}, over the tolerance of {share(tolerance)}"
         )
     head, base = map(fmean, zip(*readings.pairs, strict=True))
     sides = _sides(head, base, readings.unit)
     if finding.metric.absolute:
-        return f"{readings.label} is {sides}. The tolerance is {_amount(tolerance, readings.unit)} more"
+        return f"{readings.label} is {sides}. The tolerance is {amount(tolerance, readings.unit)} more"
     shown = percent(estimate, tolerance)
     change = f"is {shown[1:]} higher on base" if readings.higher_is_better else f"against base is {shown}"
-    return f"{readings.label} {change} ({sides}), over the tolerance of {_plain(tolerance)}"
+    return f"{readings.label} {change} ({sides}), over the tolerance of {share(tolerance)}"
 
 
 def _sides(head: float, base: float, unit: str) -> str:
-    return f"{_amount(head, unit)} on head and {_amount(base, unit)} on base"
-
-
-def _amount(value: float, unit: str) -> str:
-    if unit == "seconds":
-        return in_milliseconds(value)
-    if unit == "share":
-        return f"{value:.0%}"
-    if unit.startswith("bytes"):
-        size, name = next(
-            each
-            for each in ((1e9, "GB"), (1e6, "MB"), (1e3, "kB"), (1, "B"))
-            if value >= each[0] or each[0] == 1
-        )
-        return f"{significant(value / size, 3):g} {name}{unit.removeprefix('bytes')}"
-    return f"{significant(value, 4):,g} {unit}".strip()
+    return f"{amount(head, unit)} on head and {amount(base, unit)} on base"
 
 
 def _threshold(finding: Threshold) -> str:
     if finding.figure is None:
         return f"The relative speed of {finding.limit:f} cannot be checked without a reference."
+    time, limit = (exact_time(each, finding.limit) for each in (finding.figure, finding.limit))
     missed = {
-        "max_time": f"{finding.figure:f}ms is over the limit of {finding.limit:f}ms",
+        "max_time": f"{time} is over the limit of {limit}",
         "min_relative_speed": f"Relative speed {finding.figure:f} is under the minimum of {finding.limit:f}",
     }[finding.key]
     if finding.missing:
         missed += f", but a failure needs at least {counted(finding.missing, 'more launch', 'more launches')}"
     return f"{missed}." + " Base misses it too." * finding.base_misses
-
-
-def _plain(share: float) -> str:
-    return f"{round(share * 100, 3):g}%"

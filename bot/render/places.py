@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
+from bot.render.amounts import time, time_unit
 from bot.render.words import Words
-from bot.verdict.figures import in_milliseconds, printed
+from bot.verdict.figures import printed
 from bot.verdict.judged import Attribution, Place
 
 _INSIDE_A_GRAPH = Words(
@@ -43,8 +44,8 @@ def where(attribution: Attribution) -> Where:
         PlaceRow(
             Words(place.kind),
             place.name,
-            _time(place.base),
-            _time(place.head),
+            time(place.base),
+            time(place.head),
             _share(place.share),
             place.layer,
             place.source,
@@ -56,17 +57,14 @@ def where(attribution: Attribution) -> Where:
     return Where(phases, places, None if places else Words(remark))
 
 
-def _time(seconds: float) -> Words:
-    return Words(in_milliseconds(seconds))
-
-
 def _changes(phases: list[Place]) -> list[tuple[str, Words]]:
-    """All to the places that the largest needs. One phase alone would only repeat the total."""
+    """All in the unit and places that the largest needs. One phase alone would only repeat the total."""
     if len(phases) < 2:
         return []
-    added = {phase.name: (phase.head - phase.base) * 1000 for phase in phases}
+    power, unit = time_unit(max(abs(phase.head - phase.base) for phase in phases))
+    added = {phase.name: (phase.head - phase.base) / 10**power for phase in phases}
     places = -int(printed(max(map(abs, added.values())), 1).as_tuple().exponent)
-    return [(name, Words(f"{change:+z.{places}f}ms")) for name, change in added.items()]
+    return [(name, Words(f"{change:+z.{places}f}{unit}")) for name, change in added.items()]
 
 
 def _share(share: float) -> Words:

@@ -8,6 +8,7 @@ from rich.text import Text
 
 from bot.config.schema import Case
 from bot.render.places import PlaceRow, Where
+from bot.render.table import MAX_PASSES
 from bot.render.view import build_view
 from bot.render.words import settings
 from bot.system.text import inert, one_line
@@ -29,14 +30,27 @@ def render_terminal(judged: JudgedRun) -> RenderableType:
         pad_edge=False,
         collapse_padding=True,
     )
-    for row in view.rows:
+    left_out = [row for row in view.rows if row.folded][MAX_PASSES:]
+    names = {row.name for row in left_out}
+    for row in (row for row in view.rows if row.name not in names):
         table.add_row(*(_text(text) for text in (row.name, row.verdict, *row.figures)))
-    parts: list[RenderableType] = [_text(f"Speed stats: {view.summary}.", "bold"), table]
+    parts: list[RenderableType] = [_text(f"Speed stats: {view.summary}.", "bold")]
+    for row in view.rows:
+        if row.misses:
+            missed = "; ".join(", ".join(filter(None, [miss.figure, miss.limit])) for miss in row.misses)
+            parts.append(_text(f"{row.verdict} {row.name}: {missed}"))
+    parts.append(table)
+    if left_out:
+        parts.append(_text(f"{len(left_out)} more passed. --format markdown lists them all."))
+    if view.legend:
+        parts.append(Padding(_text(view.legend, "dim"), (0, 0, 1, 0), expand=False))
     for finding in view.findings:
         lines = [*finding.notes, *([f"Skipped: {finding.skipped}"] if finding.skipped else [])]
         details = list(map(_text, [*lines, *(_where(finding.where) if finding.where else [])]))
         for side, failure in finding.failures.items():
             details += [_text(f"{side.capitalize()}: {failure.cause}"), Text(inert(failure.output), "dim")]
+        commands = filter(None, [finding.reproduce, *finding.other_commands])
+        details += [_text(f"Reproduce: {command}") for command in commands]
         parts += [
             _text(", ".join(finding.names), "bold"),
             Padding(Group(*details), (0, 0, 1, 2), expand=False),

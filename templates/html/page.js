@@ -3,6 +3,7 @@
 
 // Each page adds its kinds of chart: (data, width) => ({ traces, layout, onClick }).
 const kinds = {};
+const root = document.documentElement;
 
 const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 
@@ -68,6 +69,17 @@ const level = (index, y) => ({
 const BEHAVIOUR = { displayModeBar: false, showTips: false, typesetMath: false };
 
 async function draw(chart) {
+  try {
+    if (chart.classList.contains("broken")) chart.replaceChildren();
+    chart.classList.remove("broken");
+    await plot(chart);
+  } catch (error) {
+    chart.classList.add("broken");
+    chart.textContent = chart.ariaLabel = `This chart could not be drawn: ${error.message}`;
+  }
+}
+
+async function plot(chart) {
   const data = JSON.parse(chart.nextElementSibling.textContent);
   const { traces, layout, onClick } = kinds[chart.dataset.kind](data, chart.clientWidth);
   const look = {
@@ -89,7 +101,7 @@ async function draw(chart) {
 const watcher = new IntersectionObserver(
   (entries) => {
     for (const { target, isIntersecting } of entries) {
-      if (!isIntersecting) continue;
+      if (!isIntersecting || root.classList.contains("printing")) continue;
       watcher.unobserve(target);
       draw(target);
     }
@@ -106,10 +118,29 @@ function reveal() {
   fold?.scrollIntoView();
 }
 
-let drawnWidth = innerWidth;
+// Paper cannot be scrolled or unfolded. Past this many cases, drawing them all would stall the browser.
+const MAX_PRINTED_CARDS = 40;
+let openedToPrint = [];
+addEventListener("beforeprint", () => {
+  root.classList.add("printing");
+  const cards = [...document.querySelectorAll("details.card:not([hidden])")];
+  openedToPrint = cards.length > MAX_PRINTED_CARDS ? [] : cards.filter((card) => !card.open);
+  openedToPrint.forEach((card) => (card.open = true));
+  for (const chart of document.querySelectorAll(".chart")) {
+    if (!chart.closest("details:not([open]), [hidden]")) draw(chart);
+  }
+});
+addEventListener("afterprint", () => {
+  root.classList.remove("printing");
+  openedToPrint.forEach((card) => (card.open = false));
+  watcher.disconnect();
+  drawWhenSeen();
+});
+
+let drawnWidth = root.clientWidth;
 addEventListener("resize", () => {
-  if (innerWidth !== drawnWidth) drawWhenSeen();
-  drawnWidth = innerWidth;
+  if (root.clientWidth !== drawnWidth) drawWhenSeen();
+  drawnWidth = root.clientWidth;
 });
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", drawWhenSeen);
 addEventListener("hashchange", reveal);

@@ -46,7 +46,7 @@ kinds.changes = ({ cases }, width) => {
   };
 };
 
-kinds.profile = ({ places }, width) => {
+kinds.profile = ({ places, unit }, width) => {
   const bars = (cause, name, marker) => {
     const own = places.map((each, row) => ({ ...each, row })).filter((each) => each.cause === cause);
     return {
@@ -57,7 +57,7 @@ kinds.profile = ({ places }, width) => {
       width: 0.6,
       x: own.map((each) => each.added),
       y: own.map((each) => each.row),
-      hovertext: own.map((each) => `${each.kind} ${plain(shorten(each.name, 80))}<br>${+each.added.toPrecision(3)} ms`),
+      hovertext: own.map((each) => `${each.kind} ${plain(shorten(each.name, 80))}<br>${+each.added.toPrecision(3)} ${unit}`),
       hoverinfo: "text",
     };
   };
@@ -69,13 +69,13 @@ kinds.profile = ({ places }, width) => {
     ],
     layout: {
       barmode: "overlay",
-      xaxis: axis({ title: { text: "ms added to a step" }, zeroline: true }),
+      xaxis: axis({ title: { text: `${unit} added to a step` }, zeroline: true }),
       yaxis: rowAxis(places.map((each) => each.name), width),
     },
   };
 };
 
-kinds.samples = ({ sides }, width) => {
+kinds.samples = ({ sides, unit, disturbed }, width) => {
   const looks = { head: ["circle", "first"], base: ["square-open", "second"], reference: ["triangle-up", "faint"] };
   const launches = Object.values(sides)[0].length;
   const lane = 0.8 / Object.keys(sides).length;
@@ -91,18 +91,34 @@ kinds.samples = ({ sides }, width) => {
       y: samples.flatMap((launch) => [...launch, null]),
       marker: { symbol, size: width < 500 ? 4 : 6, color: colour(tone) },
       line: { color: colour(tone), width: 1, dash: side === "head" ? "solid" : "dot" },
-      hovertemplate: `${side}: %{y} ms<extra></extra>`,
+      hovertemplate: `${side}: %{y} ${unit}<extra></extra>`,
       // The reference is often far enough off to flatten what lies between head and base.
       visible: side === "reference" && sides.base ? "legendonly" : true,
     };
   });
+  const shapes = disturbed.map(([launch], index) => ({
+    type: "rect",
+    name: "disturbed launch",
+    showlegend: index === 0,
+    legendgroup: "disturbed",
+    x0: launch - 0.5,
+    x1: launch + 0.5,
+    yref: "paper",
+    y0: 0,
+    y1: 1,
+    layer: "below",
+    fillcolor: colour("unsure"),
+    opacity: 0.2,
+    line: { width: 0 },
+  }));
   const dtick = Math.ceil(launches / (width / 40));
   const dividers = { tick0: 0.5, dtick, showgrid: true, gridcolor: colour("rule") };
   return {
     traces,
     layout: {
       xaxis: axis({ title: { text: "launch" }, range: [0.5, launches + 0.5], tick0: 1, dtick, showgrid: false, minor: dividers }),
-      yaxis: axis({ title: { text: "ms a step" } }),
+      yaxis: axis({ title: { text: `${unit} a step` } }),
+      shapes,
     },
   };
 };

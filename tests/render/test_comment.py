@@ -66,11 +66,7 @@ def test_the_classic_lines_match_to_the_character(cli):
 def test_failures_come_first_with_their_threshold(cli):
     lines = cli("report", classic_results(), "--config", EXAMPLE).out.splitlines()
     assert lines[0] == "Speed stats: ❌ 2 of 13 cases failed."
-    assert [line.split(" | ")[0] for line in lines[4:7]] == [
-        "| resnet50-b1",
-        "| resnet50-ddp-b16",
-        "| resnet50-b16",
-    ]
+    assert [line.split(" | ")[0] for line in lines[4:6]] == ["| resnet50-b1", "| resnet50-ddp-b16"]
     assert "Relative speed 0.86 is under the minimum of 0.95." in lines
     assert "140.4ms is over the limit of 136.3ms." in lines
 
@@ -226,7 +222,7 @@ def test_the_command_that_reproduces_a_failure_names_a_config_only_if_it_must(cl
 
 @pytest.mark.parametrize(
     ("added", "said"),
-    [((12.34e-3, -1.3e-6), ["+12.3ms", "+0.0ms"]), ((-4e-6, 25e-6), ["-0.004ms", "+0.025ms"])],
+    [((12.34e-3, -1.3e-6), ["+12.3ms", "+0.0ms"]), ((-4e-6, 25e-6), ["-4.0µs", "+25.0µs"])],
 )
 def test_phases_are_printed_to_the_places_of_the_largest(added, said):
     phases = [Place("phase", str(each), 0.1, 0.1 + each, 0) for each in added]

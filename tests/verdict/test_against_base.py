@@ -34,7 +34,10 @@ def test_the_verdict_and_its_interval(cli, factor, count, verdict):
 def test_the_comment_gives_the_change_the_tolerance_and_what_is_faster(cli):
     out = cli("report", results(slowed(0.8, name="quick"), slowed(1.1))).out
     assert out.startswith("Speed stats: ❌ 1 of 2 cases failed, 1 faster than base.")
-    assert re.search(r"\| step \| ❌ fail \| [\d.]+ms \| \+9\.\d% \(\+\d\.\d% to \+1\d\.\d%\) \|", out)
+    assert re.search(
+        r"\| step \| ❌ fail: [^|]+ \| [\d.]+ms \| [\d.]+ms \| ❌ \+9\.\d% \(\+\d\.\d% to \+1\d\.\d%\) \|",
+        out,
+    )
     assert re.search(r"\| quick .* -20\.\d% \(.*\) faster \|", out)
     assert "over the tolerance of 3%." in out
 

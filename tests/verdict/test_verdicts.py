@@ -38,7 +38,7 @@ def test_a_mark_agrees_with_its_figure(cli, ratio, floor, line):
 def test_a_limit_of_microseconds_can_be_missed(cli):
     config(case_table(extra='max_time = "25us"'))
     ran = cli("report", results(timed(0.026)))
-    assert (ran.code, "0.026ms is over the limit of 0.025ms" in ran.out) == (1, True)
+    assert (ran.code, "26µs is over the limit of 25µs" in ran.out) == (1, True)
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import is_dataclass, replace
+from dataclasses import dataclass, is_dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +25,24 @@ MAX_BYTES = 57_000
 _OVERRIDE = "the template of the repository"
 
 
+@dataclass(frozen=True)
+class _Room:
+    """How many rows and findings are shown, if not all, and how many characters of a crash's output."""
+
+    rows: int | None = None
+    findings: int | None = None
+    output: int = 4000
+
+
+def _less_and_less() -> Iterator[_Room]:
+    yield _Room()
+    yield _Room(output=1000)
+    for step in range(24):
+        rows = int(600 * 0.75**step)
+        # A finding is about ten times the size of a row.
+        yield _Room(rows, (rows + 9) // 10, 1000)
+
+
 def render_comment(
     judged: JudgedRun,
     override: Path | None = None,
@@ -32,7 +50,7 @@ def render_comment(
     suite: str = "",
     max_bytes: int = MAX_BYTES,
 ) -> str:
-    """Too long a report loses its classic lines, then its last rows and findings. Failures come first."""
+    """Too long a report loses its classic lines, then some output, then its last rows and findings."""
     view = _for_jinja(build_view(judged))
     classic = (
         classic_lines(judged.sources, judged.cases) if any(case.timings for case in judged.cases) else ""
@@ -40,8 +58,8 @@ def render_comment(
     about = {"commit": commit and commit[:7], "suite": suite, "verdict": judged.verdict}
     with _blamed_on(override):
         template = _load(override)
-        for shown, lines in [(len(view.rows), classic), *((len(view.rows) >> n, "") for n in range(32))]:
-            text = _render(template, view, shown, classic=lines, **about)
+        for room, lines in [(_Room(), classic), *((room, "") for room in _less_and_less())]:
+            text = _render(template, view, room, classic=lines, **about)
             if not text.strip():
                 raise ValueError("it renders nothing")
             if len(text.encode()) <= max_bytes:
@@ -61,7 +79,7 @@ def check_template(override: Path, cases: list[str]) -> None:
                 "classic": "lines" * bool(view.rows),
             }
             try:
-                if not _render(template, _for_jinja(view), len(view.rows), **about):
+                if not _render(template, _for_jinja(view), _Room(), **about):
                     raise ValueError("it renders nothing")
             except Exception as error:
                 raise ValueError(f"for {what}, {error}") from None
@@ -108,12 +126,12 @@ def _for_jinja(value: Any) -> Any:
     return Markup(value) if isinstance(value, Words) else value
 
 
-def _render(template: Template, view: View, shown: int, **values: object) -> str:
-    # A finding can be a hundred times the size of a row.
-    findings = view.findings if shown == len(view.rows) else view.findings[: (shown + 19) // 20]
+def _render(template: Template, view: View, room: _Room, **values: object) -> str:
+    rows, findings = view.rows[: room.rows], view.findings[: room.findings]
     return template.render(
-        report=replace(view, rows=view.rows[:shown], findings=findings),
-        rows_left_out=len(view.rows) - shown,
+        report=replace(view, rows=rows, findings=findings),
+        output_length=room.output,
+        rows_left_out=len(view.rows) - len(rows),
         findings_left_out=len(view.findings) - len(findings),
         **values,
     ).strip()

@@ -3,13 +3,15 @@
 from dataclasses import dataclass
 from statistics import median
 
+from bot.machine.disturbance import disturbances
 from bot.model.fields import SIDES
 from bot.model.results import CaseResult
-from bot.render import words
+from bot.render import amounts, words
+from bot.render.html.health import launch_numbers
 from bot.render.html.page import Chart
 from bot.render.places import Where, where
 from bot.system.text import one_line
-from bot.verdict.figures import in_milliseconds, percent, significant
+from bot.verdict.figures import percent, significant
 from bot.verdict.judged import Attribution, CaseVerdict, JudgedCase
 
 # A longer list of changes is split, so that a browser draws only the part in sight.
@@ -61,33 +63,44 @@ def detail(case: JudgedCase) -> Detail:
 
 def _profile(attribution: Attribution) -> Chart | None:
     # A phase that is itself the cause is in both lists.
+    places = dict.fromkeys([*attribution.places, *attribution.phases])
+    power, unit = amounts.time_unit(max((abs(place.head - place.base) for place in places), default=0))
     bars = [
         {
             "name": one_line(place.name),
             "kind": place.kind,
-            "added": (place.head - place.base) * 1000,
+            "added": (place.head - place.base) / 10**power,
             "cause": place in attribution.places,
         }
-        for place in dict.fromkeys([*attribution.places, *attribution.phases])
+        for place in places
     ]
-    return Chart("profile", 110 + 28 * len(bars), {"places": bars}) if bars else None
+    return Chart("profile", 110 + 28 * len(bars), {"places": bars, "unit": unit}) if bars else None
 
 
 def _samples(result: CaseResult) -> Samples | None:
     sides = [side for side in SIDES if result.samples(side)]
     if not sides:
         return None
-    milliseconds = {
-        side: [[significant(each * 1000, 5) for each in launch.get(side, [])] for launch in result.launches]
+    power, unit = amounts.time_unit(median(result.samples(sides[0])[0]))
+    disturbed = {
+        number: ", ".join(signs)
+        for health, number in zip(result.health, launch_numbers(result), strict=True)
+        if number and (signs := disturbances(health))
+    }
+    times = {
+        side: [
+            [significant(each / 10**power, 5) for each in launch.get(side, [])] for launch in result.launches
+        ]
         for side in sides
     }
     rows = []
     for number, launch in enumerate(result.launches, 1):
         middle = {side: median(samples) for side, samples in launch.items()}
-        row = [str(number), *(in_milliseconds(middle[side]) if side in middle else "" for side in sides)]
+        row = [str(number), *(amounts.time(middle[side]) if side in middle else "" for side in sides)]
         if "base" in sides:
             paired = "head" in middle and "base" in middle
             row.append(percent(middle["head"] / middle["base"] - 1) if paired else "")
-        rows.append(row)
+        rows.append(row + [disturbed.get(number, "")] * bool(disturbed))
     headings = ["Launch", *map(str.capitalize, sides), *["Change"] * ("base" in sides)]
-    return Samples(Chart("samples", 300, {"sides": milliseconds}), headings, rows)
+    chart = Chart("samples", 300, {"sides": times, "unit": unit, "disturbed": list(disturbed.items())})
+    return Samples(chart, headings + ["Disturbed by"] * bool(disturbed), rows)

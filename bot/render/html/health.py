@@ -1,10 +1,12 @@
 """What the HTML report shows of the machine's health. Each results file has its own clock."""
 
 from dataclasses import dataclass
+from itertools import count
 from statistics import median
 
 from bot.machine.disturbance import MAX_OTHERS, MAX_STEAL, disturbances
 from bot.model.health import Health
+from bot.model.results import CaseResult
 from bot.render.html.page import Chart
 from bot.system.text import one_line
 from bot.verdict.judged import JudgedRun
@@ -44,16 +46,27 @@ def machine_health(judged: JudgedRun) -> list[MachineHealth]:
     # A file can hold cases that a later attempt replaced.
     shown = {id(case.result) for case in judged.cases}
     machines = []
-    for number, results in enumerate(judged.sources, 1):
+    for file, results in enumerate(judged.sources, 1):
         cases = [case for case in results.cases if id(case) in shown]
-        if readings := [(one_line(case.name), health) for case in cases for health in case.health]:
-            name = f"Results file {number}: {results.machine.kind}" if len(judged.sources) > 1 else ""
+        readings = [
+            (case.name, health, number)
+            for case in cases
+            for health, number in zip(case.health, launch_numbers(case), strict=True)
+        ]
+        if readings:
+            name = f"Results file {file}: {results.machine.kind}" if len(judged.sources) > 1 else ""
             machines.append(_machine(name, sorted(readings, key=lambda reading: reading[1].at)))
     return machines
 
 
-def _machine(name: str, readings: list[tuple[str, Health]]) -> MachineHealth:
-    launches = [health for _, health in readings]
+def launch_numbers(result: CaseResult) -> list[int | None]:
+    """For each reading, which launch has its samples. A repeated launch's were dropped."""
+    numbers = count(1)
+    return [None if health.repeated else next(numbers) for health in result.health]
+
+
+def _machine(name: str, readings: list[tuple[str, Health, int | None]]) -> MachineHealth:
+    launches = [health for _, health, _ in readings]
     signs = [disturbances(health) for health in launches]
     states = [
         "repeated" if health.repeated else "disturbed" if seen else "quiet"
@@ -63,7 +76,7 @@ def _machine(name: str, readings: list[tuple[str, Health]]) -> MachineHealth:
     series = {signal: values for signal, values in series.items() if set(values) != {None}}
     data = {
         "at": [health.at for health in launches],
-        "cases": [case for case, _ in readings],
+        "cases": [one_line(case) for case, _, _ in readings],
         "states": states,
         "signs": signs,
         "signals": [vars(signal) | {"values": values} for signal, values in series.items()],
@@ -74,8 +87,8 @@ def _machine(name: str, readings: list[tuple[str, Health]]) -> MachineHealth:
         Chart("health", 165 + 115 * len({signal.panel for signal in series}), data),
         [_range(signal, values) for signal, values in series.items()],
         [
-            [case, f"{health.at:.0f} s", ", ".join(seen), "repeated" if health.repeated else "kept"]
-            for (case, health), seen in zip(readings, signs, strict=True)
+            [case, f"{health.at:.0f} s", ", ".join(seen), f"{number}, kept" if number else "repeated"]
+            for (case, health, number), seen in zip(readings, signs, strict=True)
             if seen or health.repeated
         ],
     )

@@ -22,8 +22,11 @@ class Chart:
     data: dict[str, Any]
 
 
-def render_page(name: str, has_charts: bool, /, **values: object) -> bytes:
-    """Fills in templates/html/NAME.html.j2. Only a page with charts carries NAME.js and plotly."""
+def render_page(name: str, has_charts: bool, /, controls: bool = False, **values: object) -> bytes:
+    """Fills in templates/html/NAME.html.j2. Only a page with charts carries NAME.js and plotly.
+
+    `controls` adds the script that sorts, filters and copies.
+    """
     environment = ImmutableSandboxedEnvironment(
         loader=PackageLoader("bot", "templates/html"),
         finalize=lambda value: value if isinstance(value, Markup) else inert(str(value)),
@@ -34,6 +37,7 @@ def render_page(name: str, has_charts: bool, /, **values: object) -> bytes:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     scripts = [_plotly(), _asset("page.js") + _asset(f"{name}.js")] if has_charts else []
+    scripts += [_asset("controls.js")] if controls else []
     page = environment.get_template(f"{name}.html.j2").render(
         style=Markup(_asset("page.css").decode()), has_charts=has_charts, policy=_policy(scripts), **values
     )

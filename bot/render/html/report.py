@@ -1,5 +1,7 @@
 """The report as one HTML page."""
 
+from urllib.parse import quote
+
 from bot.render.html.cases import change_charts, detail
 from bot.render.html.health import machine_health
 from bot.render.html.page import render_page
@@ -16,11 +18,14 @@ def render_html(judged: JudgedRun, suite: str = "") -> bytes:
     return render_page(
         "report",
         bool(details or changes or machines),
+        controls=bool(view.rows),
         report=view,
         tone="fail" if judged.blocks else judged.verdict,
         suite=suite,
         changes=changes,
         details=details,
-        anchors={each.name: f"case-{number}" for number, each in enumerate(details, 1)},
+        anchors={case.name: f"case-{quote(case.name, safe='')}" for case in cases},
+        verdicts={case.name: case.verdict for case in cases},
+        detailed={each.name for each in details},
         machines=machines,
     )

@@ -34,7 +34,10 @@ def test_failures_come_first_with_their_change_and_cause():
     judged = mixed()
     page = Page(render_html(judged, "gpu"))
     assert "Speed stats: gpu\n" in page.text
-    assert [row[:2] for row in page.rows[1:3]] == [["resnet50-b8", "❌ fail"], ["crashed", "❌ error"]]
+    assert [(row[0], row[1].split(":")[0]) for row in page.rows[1:3]] == [
+        ("resnet50-b8", "❌ fail"),
+        ("crashed", "❌ error"),
+    ]
     change = judged.cases[1].change
     assert page.charts["changes"][0]["cases"][0] == {
         "name": "resnet50-b8",
@@ -62,8 +65,8 @@ def test_a_profile_that_names_no_place_says_so(phases, spread, words):
 
 def test_a_launch_that_lacks_a_side_keeps_its_place():
     page = page_of(source(case(launches=[{"head": [2e-6]}, {"head": [0.11, 0.11, 0.5], "base": [0.1]}])))
-    assert page.charts["samples"] == [{"sides": {"head": [[0.002], [110, 110, 500]], "base": [[], [100]]}}]
-    assert page.rows[-2:] == [["1", "0.0020ms", "", ""], ["2", "110.0ms", "100.0ms", "+10.0%"]]
+    assert page.charts["samples"][0]["sides"] == {"head": [[2], [110e3, 110e3, 500e3]], "base": [[], [100e3]]}
+    assert page.rows[-2:] == [["1", "2.00µs", "", ""], ["2", "110.0ms", "100.0ms", "+10.0%"]]
 
 
 def test_without_a_base_or_health_there_are_only_samples():
@@ -82,10 +85,10 @@ def test_without_a_base_or_health_there_are_only_samples():
         ([], ["shard 2 is not JSON"], "shard 2 is not JSON"),
     ],
 )
-def test_with_nothing_to_draw_the_page_has_no_script(sources, unreadable, words):
-    page = page_of(*sources, unreadable=unreadable)
-    assert words in page.text
-    assert "script" not in page.tags
+def test_with_nothing_to_draw_the_page_leaves_plotly_out(sources, unreadable, words):
+    html = render_html(outcome(*sources, unreadable=unreadable))
+    assert words in Page(html).text
+    assert len(html) < 50_000
 
 
 def test_disturbed_and_repeated_launches_are_marked():
@@ -95,6 +98,9 @@ def test_disturbed_and_repeated_launches_are_marked():
     marked = [pair for pair in zip(chart["at"], chart["states"], strict=True) if pair[1] != "quiet"]
     assert marked == [(64, "repeated"), (84, "disturbed")]
     assert ["resnet50-b8", "64 s", "CPU steal", "repeated"] in page.rows
+    assert ["resnet50-b8", "84 s", "GPU throttled by heat", "8, kept"] in page.rows
+    assert page.charts["samples"][0]["disturbed"] == [[8, "GPU throttled by heat"]]
+    assert [row[0] for row in page.rows if row[-1] == "GPU throttled by heat"] == ["8"]
     assert "2 of 43 (1 dropped and repeated, 1 kept)" in page.text
 
 

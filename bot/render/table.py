@@ -1,0 +1,118 @@
+"""The table of cases: its order, its columns and what they mean."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+
+from bot.metrics.metric import Metric
+from bot.metrics.peak_memory import PEAK_MEMORY
+from bot.metrics.step_time import STEP_TIME
+from bot.model.fields import SIDES, Side
+from bot.render.amounts import exact_time, time
+from bot.render.misses import Miss, misses
+from bot.render.words import MARKS, Words, is_faster, mark
+from bot.verdict.figures import percent
+from bot.verdict.findings import AgainstBase, Threshold
+from bot.verdict.judged import JudgedCase
+
+# More passes than this are folded: when they are all there is to see, and beside a failure or a doubt.
+MAX_PASSES, MAX_PASSES_IN_TROUBLE = 20, 5
+
+# Its text, and the number that it is sorted by.
+Cell = tuple[str, float | None]
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    verdict: Words
+    figures: list[Words]
+    numbers: list[float | None] = field(default_factory=list)
+    misses: list[Miss] = field(default_factory=list)
+    folded: bool = False
+
+
+@dataclass(frozen=True)
+class Column:
+    heading: str
+    cell: Callable[[JudgedCase], Cell]
+    meaning: str = ""
+
+
+def worst_first(cases: list[JudgedCase]) -> list[JudgedCase]:
+    def rank(case: JudgedCase) -> tuple[bool, bool, float, bool, float]:
+        times = max((miss.times for miss in misses(case)), default=0)
+        change = case.change.estimate if case.change else 0
+        return not case.failed, not case.in_doubt, -times, not case.change, -change
+
+    return sorted(cases, key=rank)
+
+
+def columns_of(cases: list[JudgedCase]) -> list[Column]:
+    sides = [side for side in SIDES if any(side in case.timings for case in cases)]
+    columns = [Column("Head", partial(_time, "head"), "Times are the mean of a step." * bool(sides))]
+    if "base" in sides:
+        meaning = "Change is head's time against base's, with a 95% interval: + is slower."
+        columns += [Column("Base", partial(_time, "base")), Column("Change", _change, meaning)]
+    elif "reference" in sides:
+        columns.append(Column("Reference", partial(_time, "reference")))
+    if "reference" in sides:
+        meaning = "Relative speed is the reference's time over head's: above 1, head is faster."
+        columns.append(Column("Relative speed", _speed, meaning))
+    if any(case.result.usage for case in cases):
+        heading = f"Peak MiB ({' / '.join(sides)})"
+        columns.append(Column(heading, partial(_memory, sides), "Less peak memory is better."))
+    return columns
+
+
+def rows_of(cases: list[JudgedCase], columns: list[Column]) -> list[Row]:
+    most = MAX_PASSES_IN_TROUBLE if any(case.failed or case.in_doubt for case in cases) else MAX_PASSES
+    fold = sum(case.verdict == "pass" for case in cases) > most
+    rows = []
+    for case in cases:
+        cells = [column.cell(case) for column in columns]
+        figures, numbers = [Words(text) for text, _ in cells], [number for _, number in cells]
+        verdict = Words(MARKS.get(case.verdict, "") + case.verdict)
+        rows.append(Row(case.name, verdict, figures, numbers, misses(case), fold and case.verdict == "pass"))
+    return rows
+
+
+def _failed(case: JudgedCase, metric: Metric) -> str:
+    return MARKS["fail"] * any(
+        each.metric is metric and each.verdict == "fail" for each in case.found(AgainstBase)
+    )
+
+
+def _time(side: Side, case: JudgedCase) -> Cell:
+    if not (timing := case.timings.get(side)):
+        return "", None
+    limit = next((each.limit for each in case.found(Threshold) if each.key == "max_time"), None)
+    if limit is None or side != "head":
+        return time(timing.seconds), timing.seconds
+    return mark(case, "max_time") + exact_time(timing.milliseconds, limit), timing.seconds
+
+
+def _change(case: JudgedCase) -> Cell:
+    change = case.change
+    if change is None:
+        return "", None
+    text = _failed(case, STEP_TIME) + percent(change.estimate)
+    if change.low is not None and change.high is not None:
+        low = percent(change.low, 0 if change.verdict == "fail" else None)
+        text += f" ({low} to {percent(change.high)})" + " faster" * is_faster(case)
+    return text, change.estimate
+
+
+def _speed(case: JudgedCase) -> Cell:
+    speed = case.relative_speed
+    return ("", None) if speed is None else (f"{mark(case, 'min_relative_speed')}{speed:f}", float(speed))
+
+
+def _memory(sides: list[Side], case: JudgedCase) -> Cell:
+    usage = case.result.usage
+    peaks = [max((u.peak_bytes or 0 for u in usage.get(side, [])), default=0) for side in sides]
+    if not any(peaks):
+        return "unknown" if usage else "", None
+    text = " / ".join(f"{peak / (1 << 20):.0f}" if peak >= 1 << 20 else "unknown" for peak in peaks)
+    store = "GPU" if any(u.gpu_bytes for launches in usage.values() for u in launches) else "RAM"
+    return f"{_failed(case, PEAK_MEMORY)}{text} {store}", peaks[0]
