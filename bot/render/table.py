@@ -52,7 +52,7 @@ def columns_of(cases: list[JudgedCase]) -> list[Column]:
     sides = [side for side in SIDES if any(side in case.timings for case in cases)]
     columns = [Column("Head", partial(_time, "head"), "Times are the mean of a step." * bool(sides))]
     if "base" in sides:
-        meaning = "Change is head's time against base's, with a 95% interval: + is slower."
+        meaning = "Change compares head with base turn by turn, with a 95% interval: + is slower."
         columns += [Column("Base", partial(_time, "base")), Column("Change", _change, meaning)]
     elif "reference" in sides:
         columns.append(Column("Reference", partial(_time, "reference")))

@@ -31,7 +31,8 @@ def test_report_expects_the_cases_that_were_asked_for(cli, asked_for, errors):
 
 def test_run_records_what_was_asked_for(cli):
     config(*map(case_table, "abc"))
-    sides = [f"--head={sys.executable}", "--reference=none", "--device=cpu"]
+    sides = ["--head=oneflow==0.9.0", "--reference=none", "--device=cpu"]
+    # This shard is empty, so nothing is installed.
     cli("run", *sides, "--case=b", "--shard=2/2", "--out=out.json")
     assert json.loads(Path("out.json").read_text())["asked_for"] == ["b"]
 

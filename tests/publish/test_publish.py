@@ -67,6 +67,12 @@ def test_without_cases_in_the_config_the_builtin_suite_is_expected(on_pr, pr):
     assert "13 of 14 cases failed" in pr.comments[0].body
 
 
+def test_results_cannot_excuse_a_case_by_saying_that_it_was_not_asked_for(on_pr, pr):
+    config(case_table(), case_table("other"))
+    assert on_pr("publish", results(asked_for=["step"])).code == 1
+    assert "| other | ❌ error: **not in the results**" in pr.comments[0].body
+
+
 def test_other_comments_are_left_alone_even_when_they_copy_ours(on_pr, pr):
     on_pr("publish", results())
     ours = pr.comments.pop()
