@@ -14,6 +14,7 @@ from bot.action import mounts
 from bot.action.docker import docker, get_image
 from bot.action.inputs import Measure
 from bot.action.log import Ended, relay
+from bot.builds.variables import portable_variables
 from bot.github.step_output import set_output
 from bot.machine import gpu_lock
 from bot.machine.gpu import Gpu
@@ -56,6 +57,7 @@ class Container:
             "--tmpfs=/cache/uv",
             # Docker adds the proxies of its own config, passwords included, unless they are set.
             *(f"--env={name}=" for name in _PROXIES),
+            *(f"--env={name}" for name in portable_variables()),
         ]
         command = ["run", *arguments, "--env=PYTHONPYCACHEPREFIX=/tmp/pycache", f"--out={_RESULTS}"]
         # Taken here, because other runs cannot see the container's own lock.
@@ -119,8 +121,9 @@ def container(inputs: Measure, readable: list[str], gpus: list[Gpu]) -> Iterator
 
 
 def _gpu_options(gpus: list[Gpu]) -> list[str]:
-    """The quotes keep the list in one CSV field."""
-    return [f'--gpus="device={",".join(gpu.uuid for gpu in gpus)}"'] if gpus else []
+    """The quotes keep the list in one CSV field. Without the variable, NVML shows a MIG instance's card."""
+    uuids = ",".join(gpu.uuid for gpu in gpus)
+    return [f'--gpus="device={uuids}"', f"--env=CUDA_VISIBLE_DEVICES={uuids}"] if gpus else []
 
 
 def _interpreters(image: str) -> str:

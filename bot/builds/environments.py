@@ -18,7 +18,7 @@ from bot.builds.kinds import Build, Installable, Interpreter, Release, SourceTre
 from bot.errors import InputError, InstallError
 from bot.model.fields import Side
 from bot.system.cache import Cache
-from bot.system.processes import inherited_variables
+from bot.builds.variables import inherited_variables
 
 KEEP = 6
 _FIND_FRAMEWORKS = f"""

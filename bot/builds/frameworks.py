@@ -1,7 +1,7 @@
 """The table of frameworks, read from `frameworks.toml`. Their adapters are in `bot.worker.frameworks`."""
 
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +20,10 @@ class FrameworkRow(NamedTuple):
     cuda_libraries: Sequence[str] = ()
     # What a wheel would declare, for a source tree.
     tree_needs: Sequence[str] = ()
+    # Environment variables: how the names of its own start, and those that workers get, always and on a CPU.
+    variable_prefixes: Sequence[str] = ()
+    variables: Mapping[str, str] = {}
+    cpu_variables: Mapping[str, str] = {}
 
     def vision_for(self, release: str | None) -> Sequence[str]:
         return next((pin["vision"] for pin in PINS["reference"] if pin["release"] == release), self.vision)

@@ -31,7 +31,7 @@ from bot.workloads.table import kind_of, known
 DEFAULT_PATH = Path(".github/speed-stats.toml")
 MAX_BYTES = 4 << 20
 # A workload of the user's own takes any parameter, and would swallow these.
-_THRESHOLDS = {"min_relative_speed", "max_time", *(metric.key for metric in METRICS)}
+_THRESHOLDS = {"min_relative_speed", "max_time", "threshold_gpu", *(metric.key for metric in METRICS)}
 
 
 def _beside_the_config(path: object, info: ValidationInfo) -> Path:
@@ -161,6 +161,9 @@ class Case(_OwnTolerances):
         default=None, description="The least that reference time / head time may be."
     )
     max_time: Duration | None = Field(default=None, description="The most that one step of head may take.")
+    threshold_gpu: Name | None = Field(
+        default=None, description="The GPU that the thresholds were set for. On any other they are not checked."
+    )
     optional: bool = Field(
         default=False, description="Whether a machine that cannot run the case may skip it."
     )

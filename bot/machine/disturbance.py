@@ -4,17 +4,20 @@ from bot.model.health import Health
 
 MAX_STEAL = 0.05
 MAX_OTHERS = 0.25
-# A card at its power cap moves its clock all the time, but by less than this.
-MIN_CLOCK_SHARE = 0.75
+# A card at its power cap or its temperature target moves its clock all the time, but around one level.
+MAX_CLOCK_DRIFT = 0.15
 
 
 def disturbances(health: Health) -> list[str]:
-    swung = (health.lowest_mhz or 0) < MIN_CLOCK_SHARE * (health.highest_mhz or 0)
+    drift = health.clock_drift
+    if drift is None:  # Release 0.1.0 stored only the extremes.
+        drift = 1 - (health.lowest_mhz or 0) / health.highest_mhz if health.highest_mhz else 0
+    swung = drift > MAX_CLOCK_DRIFT
     signs = {
         "CPU steal": (health.steal or 0) > MAX_STEAL,
         "other programs on the CPUs": (health.others or 0) > MAX_OTHERS,
         "another user of the GPU": bool(health.other_gpu_users),
-        "GPU throttled by heat": "heat" in health.throttled,
+        "GPU throttled by heat": swung and "heat" in health.throttled,
         "GPU slowed by its hardware": "hardware" in health.throttled,
         "GPU clock falling at the power cap": swung and "power cap" in health.throttled,
     }

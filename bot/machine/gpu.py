@@ -10,9 +10,9 @@ from bot.model.health import Throttle
 
 _THROTTLES: dict[Throttle, int] = {
     "power cap": pynvml.nvmlClocksThrottleReasonSwPowerCap,
-    "heat": pynvml.nvmlClocksThrottleReasonSwThermalSlowdown
-    | pynvml.nvmlClocksThrottleReasonHwThermalSlowdown,
-    "hardware": pynvml.nvmlClocksThrottleReasonHwSlowdown
+    "heat": pynvml.nvmlClocksThrottleReasonSwThermalSlowdown,
+    # Not the bare HwSlowdown, which a change of power state sets too.
+    "hardware": pynvml.nvmlClocksThrottleReasonHwThermalSlowdown
     | pynvml.nvmlClocksThrottleReasonHwPowerBrakeSlowdown,
 }
 
@@ -32,6 +32,8 @@ class GpuState:
     celsius: int | None
     throttled: list[Throttle]
     pids: set[int] | None
+    # In use, but by none of those processes. Newer drivers do not list those of other containers.
+    unlisted_bytes: int | None
 
 
 @dataclass(frozen=True)
@@ -69,11 +71,13 @@ class Gpu:
         # An older driver lacks the version that the plain name stands for. Not every pynvml has this one.
         if processes is None and (older := getattr(pynvml, "nvmlDeviceGetComputeRunningProcesses_v2", None)):
             processes = self._ask(older)
+        sizes, used = [process.usedGpuMemory for process in processes or ()], self.used_bytes()
         return GpuState(
             self._ask(pynvml.nvmlDeviceGetClockInfo, pynvml.NVML_CLOCK_SM),
             self._ask(pynvml.nvmlDeviceGetTemperature, pynvml.NVML_TEMPERATURE_GPU),
             [name for name, bits in _THROTTLES.items() if reasons & bits],
             None if processes is None else {process.pid for process in processes},
+            used - sum(sizes) if used and sizes and all(sizes) else None,
         )
 
     def _ask(self, question: Callable[..., Any], *arguments: int) -> Any:

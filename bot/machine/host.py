@@ -28,6 +28,24 @@ class Host:
     def gpus_for(self, world_sizes: Iterable[int]) -> list[Gpu]:
         return self.gpus[: max(world_sizes, default=1)]
 
+    def obstacle(self, world_size: int, sides: int) -> str | None:
+        """Why this runner cannot keep that many sides on its GPUs, and the fix."""
+        for gpu in self.gpus[:world_size]:
+            card = f"this runner's {gpu.name}"
+            if gpu.compute_mode == "prohibited" or (gpu.compute_mode == "exclusive" and sides > 1):
+                return (
+                    f"{card} is in {gpu.compute_mode} compute mode, so the sides cannot take turns on it. "
+                    f"On the runner, run: sudo nvidia-smi -i {gpu.uuid} -c DEFAULT"
+                )
+            if gpu.mig == "split":
+                return (
+                    f"{card} is split by MIG. Set CUDA_VISIBLE_DEVICES to one of the instances "
+                    "that nvidia-smi -L lists, or turn MIG off"
+                )
+            if gpu.mig == "instance" and world_size > 1:
+                return f"{card} is a MIG instance, and NCCL needs whole GPUs. Turn MIG off, or use another runner"
+        return None
+
     def describe(self) -> Machine:
         name = self.gpus[0].name if self.gpus else None
         return Machine(device=self.device, gpu_name=name, driver=self.driver, cpus=os.cpu_count())

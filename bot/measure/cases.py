@@ -73,19 +73,50 @@ class CaseRun:
         """
         start = time.monotonic()
         pace = self.pace and replace(self.pace, rounds=rounds)
+        # A failure on a GPU that the side did not repeat alone: a full card, or a crash by chance.
+        unexplained: WorkerFailed | None = None
         while True:
             try:
-                self._record([self._measure(group, pace, long, after) for group in self._groups()], long)
+                parts = [self._measure(group, pace, long, after) for group in self._groups()]
+                if any(part.crowded for part in parts):
+                    self._keep_fewer_alive()
+                    continue
+                if unexplained:
+                    self.result.crashes.append({unexplained.side: unexplained.failure})
+                self._record(parts, long)
             except WorkerFailed as error:
                 # The others hold a half-done case.
                 self._pool.close(self._pool.sides)
                 if error.out_of_memory and self._together > 1:
-                    self._together -= 1
+                    self._keep_fewer_alive()
                     continue
+                if self._works_alone(error, pace, long, after):
+                    if unexplained:
+                        self._keep_fewer_alive()
+                    unexplained = None if unexplained else error
+                    continue
+                unexplained = None
                 if self._lost(error, pace, long, last, broken) and self.runnable and last:
                     continue
             break
         self.result.seconds = round((self.result.seconds or 0) + time.monotonic() - start, 2)
+
+    def _keep_fewer_alive(self) -> None:
+        self._pool.close(self._pool.sides)
+        self._together -= 1
+
+    def _works_alone(self, error: WorkerFailed, pace: Pace | None, long: bool, after: Sequence["CaseRun"]) -> bool:
+        """A full card shows as too many kinds of error to list, so a side that failed on one is tried alone."""
+        shared = self.task.device == "cuda" and min(self._together, len(self.sides())) > 1
+        if not shared or error.unfit or lacks_something(error):
+            return False
+        try:
+            self._measure([error.side], pace, long, after)
+        except WorkerFailed:
+            return False
+        finally:
+            self._pool.close(self._pool.sides)
+        return True
 
     def _groups(self) -> list[list[Side]]:
         """After a lack of memory, fewer sides are alive at once."""
@@ -97,7 +128,7 @@ class CaseRun:
     ) -> Measured:
         if self._together < len(self._pool.sides):
             self._pool.close(side for side in self._pool.sides if side not in group)
-        workers = self._pool.workers(group, self.case.world_size)
+        workers = self._pool.workers(group, self.case.world_size, self.task.device)
         for earlier in after:
             if earlier.pace and not earlier.result.failures:
                 rehearse(
@@ -111,6 +142,12 @@ class CaseRun:
         self, error: WorkerFailed, pace: Pace | None, long: bool, last: bool, broken: Collection[Side]
     ) -> bool:
         """Records a lost launch. Returns whether a side was given up."""
+        if error.unfit:
+            if error.side == "head":
+                self.result.skipped = error.failure.cause
+            else:
+                self.result.failures[error.side] = error.failure
+            return True
         if error.failure.cause.startswith(_CANNOT_RUN) and error.side != "base":
             why = error.failure.cause.removeprefix(_CANNOT_RUN)
             if error.side == "head":

@@ -11,7 +11,7 @@ Levels = Mapping[MemoryStore, int]
 FLOOR = 6e6
 
 
-def growth(levels: Sequence[Levels], steps_a_turn: int) -> dict[MemoryStore, float]:
+def growth(levels: Sequence[Levels], steps_a_turn: float) -> dict[MemoryStore, float]:
     """Bytes a step in each store that grew.
 
     A store grew if its lowest level rose from the second fifth of the run to the last. That passes over the

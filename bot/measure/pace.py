@@ -1,13 +1,16 @@
 """How a case's launches are laid out: the size of a sample and a turn, the warm-up and the rounds."""
 
 import math
-from dataclasses import dataclass
+import random
+from dataclasses import dataclass, replace
 
 from bot.measure.workers.connection import Worker
 from bot.model.fields import MAX_SECONDS, MIN_SECONDS
 
 # A turn is one sample, or as many as fill this time.
 TURN_SECONDS = 0.02
+# On a GPU it is a short run, as users make them: this many samples, unless they take over this time.
+GPU_TURN_SAMPLES, GPU_TURN_SECONDS = 5, 1.0
 # A step under the first is repeated to fill the second, so that the wait and the clock are 0.1% of a sample.
 SHORT_STEP_SECONDS, SAMPLE_SECONDS = 0.001, 0.005
 MAX_REPEAT = 100_000
@@ -36,10 +39,17 @@ class Pace:
     turn: Turn
     warm_up_turns: int
     rounds: int
+    # The fewest untimed samples before a turn. A GPU's clocks and caches are cold after another side's turn.
+    lead_in: int = 0
+
+    def draw_lead_in(self) -> int:
+        """For one round. With a fixed length, a stall that comes every so many steps could always fall in it."""
+        return self.lead_in and random.randint(self.lead_in, 2 * self.lead_in)
 
 
-def take(worker: Worker, turn: Turn) -> tuple[list[float], float]:
+def take(worker: Worker, turn: Turn, lead_in: int = 0) -> tuple[list[float], float]:
     """Each sample is the slowest rank's. Also gives the CPU time of the busiest rank."""
+    turn = replace(turn, count=lead_in + turn.count)
     replies = worker.ask("time", **vars(turn))
     if not all(
         len(reply.seconds) == turn.count and all(MIN_SECONDS <= s <= MAX_SECONDS for s in reply.seconds)
@@ -47,13 +57,16 @@ def take(worker: Worker, turn: Turn) -> tuple[list[float], float]:
     ):
         worker.fail("sent timings that cannot be right")
     samples = [max(ranks) for ranks in zip(*(reply.seconds for reply in replies), strict=True)]
-    return samples, max(reply.cpu_seconds for reply in replies)
+    return samples[lead_in:], max(reply.cpu_seconds for reply in replies) * (1 - lead_in / turn.count)
 
 
-def turn_for(seconds: float) -> Turn:
+def turn_for(seconds: float, on_gpu: bool = False) -> Turn:
     """`seconds` is the time of the steps that the workload asks for in a sample."""
     repeat = min(math.ceil(SAMPLE_SECONDS / seconds), MAX_REPEAT) if seconds < SHORT_STEP_SECONDS else 1
-    return Turn(math.ceil(TURN_SECONDS / max(seconds * repeat, SHORT_STEP_SECONDS)), repeat)
+    count = math.ceil(TURN_SECONDS / max(seconds * repeat, SHORT_STEP_SECONDS))
+    if on_gpu:
+        count = max(count, min(GPU_TURN_SAMPLES, math.ceil(GPU_TURN_SECONDS / seconds)))
+    return Turn(count, repeat)
 
 
 def rounds_for(turn: Turn, seconds: float) -> int:

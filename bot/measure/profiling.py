@@ -39,7 +39,7 @@ def profile_case(pool: Pool, task: Task, world_size: int, pace: Pace, deadline: 
         try:
             with suppress(WorkerFailed, _OutOfTime):
                 _left(deadline)
-                workers = pool.workers(["head", "base"], world_size)
+                workers = pool.workers(["head", "base"], world_size, task.device)
                 untimed(workers, task, "prepare_profile", within=_left(deadline), **vars(task))
                 for _ in range(2 + pace.warm_up_turns):
                     untimed(workers, task, "trace", within=_left(deadline), steps=steps)

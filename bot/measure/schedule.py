@@ -101,7 +101,7 @@ class Schedule:
         return [each for each in self._cases if each in chosen]
 
     def _launch(self, cases: list[Inquiry]) -> None:
-        for _, group in groupby(cases, lambda each: each.run.case.world_size):
+        for _, group in groupby(cases, lambda each: (each.run.case.world_size, each.run.task.device)):
             earlier: list[CaseRun] = []
             for each in group:
                 run, result = each.run, each.run.result

@@ -68,7 +68,7 @@ def screen(pool: Pool, run: CaseRun, rounds: int, deadline: float) -> Screened:
 
 
 def _ready(pool: Pool, side: Side, run: CaseRun, pace: Pace) -> Worker:
-    worker = pool.workers([side], run.case.world_size)[side]
+    worker = pool.workers([side], run.case.world_size, run.task.device)[side]
     worker.ask("prepare", **vars(run.task))
     take(worker, Turn())
     warm_up({side: worker}, run.task, pace)

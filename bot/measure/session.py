@@ -108,6 +108,10 @@ def measure(request: Request, results: Results, judge: Judge | None, out: Path, 
             for case, result in zip(request.cases, results.cases, strict=True)
         ]
 
+        for run in runs:
+            if run.task.device == "cuda" and not run.result.skipped:
+                run.result.skipped = host.obstacle(run.case.world_size, len(pool.sides))
+
         def save() -> None:
             results.seconds = round(time.monotonic() - start, 1)
             results.save(out)

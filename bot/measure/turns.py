@@ -1,5 +1,6 @@
 """One launch of one case: prepare every side, warm it up, then let the sides take turns."""
 
+import math
 import random
 import time
 from collections.abc import Collection, Iterator
@@ -34,6 +35,8 @@ class Measured:
     health: Health
     # All of the launch but its kept rounds and the start of its processes.
     untimed_seconds: float
+    # The sides nearly filled a GPU between them, so one may have made do with a slower algorithm.
+    crowded: bool
 
 
 def take_turns(
@@ -51,16 +54,17 @@ def take_turns(
     monitor.begin(next(iter(workers.values())).world_size if task.device == "cuda" else 0)
     rounds: list[Taken] = []
     if pace is None:
-        pace, rounds = _find_pace(workers, order, steps)
+        pace, rounds = _find_pace(workers, order, steps, task.device == "cuda")
     else:
         warm_up(workers, task, pace)
     levels: dict[Side, list[Levels]] = {side: [] for side in workers}
-    while len(rounds) < pace.rounds:
-        rounds.append(_round(workers, order, pace.turn))
+    lead_ins = [pace.draw_lead_in() for _ in range(pace.rounds - len(rounds))]
+    for lead_in in lead_ins:
+        rounds.append(_round(workers, order, pace.turn, lead_in))
         monitor.look()
         for side in workers if long else ():
             levels[side].append(workers[side].memory())
-    health = monitor.finish()
+    health, crowded = monitor.finish(), len(workers) > 1 and monitor.nearly_full()
 
     samples: Launch = {side: [each for taken in rounds for each in taken[side][0]] for side in workers}
     per_sample, usage = steps * pace.turn.repeat, {}
@@ -78,10 +82,10 @@ def take_turns(
             if warm and kind_of(task.workload).times_set_up
             else None,
             first_seconds=first[side][0][0] if warm else None,
-            growth=growth(levels[side], per_sample * pace.turn.count) if long else None,
+            growth=growth(levels[side], per_sample * (pace.turn.count + fmean(lead_ins or [0]))) if long else None,
         )
     timed = sum(map(sum, samples.values())) * per_sample
-    return Measured(pace, per_sample, samples, usage, health, max(time.monotonic() - start - timed, 0))
+    return Measured(pace, per_sample, samples, usage, health, max(time.monotonic() - start - timed, 0), crowded)
 
 
 def warm_up(workers: Workers, task: Task, pace: Pace) -> None:
@@ -107,25 +111,28 @@ def orders(sides: Collection[Side]) -> Iterator[list[Side]]:
             pass
 
 
-def _round(workers: Workers, order: Iterator[list[Side]], turn: Turn) -> Taken:
-    return {side: take(workers[side], turn) for side in next(order)}
+def _round(workers: Workers, order: Iterator[list[Side]], turn: Turn, lead_in: int = 0) -> Taken:
+    return {side: take(workers[side], turn, lead_in) for side in next(order)}
 
 
-def _find_pace(workers: Workers, order: Iterator[list[Side]], steps: int) -> tuple[Pace, list[Taken]]:
+def _find_pace(workers: Workers, order: Iterator[list[Side]], steps: int, on_gpu: bool) -> tuple[Pace, list[Taken]]:
     """Warms all sides up by the same steps, so that loaders stay on one batch. The last rounds are kept."""
     turns, rounds = [Turn()], [_round(workers, order, Turn())]
     best = {side: samples[0] for side, (samples, _) in rounds[0].items()}
     for _ in range(MAX_WARM_UP_TURNS + 1):
-        turns.append(turn_for(max(best.values()) * steps))
+        turns.append(turn_for(max(best.values()) * steps, on_gpu))
         rounds.append(_round(workers, order, turns[-1]))
         now = {side: fmean(samples) for side, (samples, _) in rounds[-1].items()}
         falling = any(now[side] < STILL_FALLING * best[side] for side in now)
         best = {side: min(now[side], best[side]) for side in now}
         if not falling:
             break
-    turn = turn_for(max(best.values()) * steps)
+    turn = turn_for(max(best.values()) * steps, on_gpu)
     kept = [taken for taken, size in zip(rounds[-2:], turns[-2:], strict=True) if size == turn]
-    return Pace(turn, len(rounds) - 2, rounds_for(turn, max(best.values()) * steps)), kept
+    pace = Pace(turn, len(rounds) - 2, rounds_for(turn, max(best.values()) * steps))
+    if on_gpu:  # These rounds had no lead-in.
+        return replace(pace, lead_in=math.ceil(turn.count / 4)), []
+    return pace, kept
 
 
 def _usage(worker: Worker, task: Task, replies: list[Reply], **more: Any) -> Usage:

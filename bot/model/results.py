@@ -162,10 +162,16 @@ class CaseResult(Model):
         usage = zip(self.launches, self.usage.get("head", []), strict=False)
         return [index for index, (_, each) in enumerate(usage) if each.growth is not None]
 
+    def kept_health(self) -> list[Health]:
+        """One for each of `launches`, unless the file has none."""
+        return [each for each in self.health if not each.repeated]
+
     def only(self, indices: list[int]) -> "CaseResult":
         """As if these had been its only launches."""
         usage = {side: [each[i] for i in indices if i < len(each)] for side, each in self.usage.items()}
-        return self.model_copy(update={"launches": [self.launches[i] for i in indices], "usage": usage})
+        health = [each for i, each in enumerate(self.kept_health()) if i in indices]
+        launches = [self.launches[i] for i in indices]
+        return self.model_copy(update={"launches": launches, "usage": usage, "health": health})
 
 
 class Results(Document):

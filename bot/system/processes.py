@@ -20,17 +20,6 @@ FAMILY_VARIABLE = "SPEED_STATS_FAMILY"
 # OneFlow's loader processes unlink their shared memory on SIGTERM, and leak it on SIGKILL.
 _GRACE_SECONDS = 2.0
 _GIVE_UP_SECONDS = 30.0
-_INHERITED = {"PATH", "HOME", "USER", "LANG", "TMPDIR", "LD_LIBRARY_PATH", "LD_PRELOAD", "PYENV_VERSION"}
-_INHERITED_PREFIXES = ("LC_", "CUDA_", "CUDNN_", "NVIDIA_", "NCCL_", "GLOO_", "ONEFLOW_", "OPENBLAS_")
-
-
-def inherited_variables() -> dict[str, str]:
-    """What a process that runs the pull request's code may see of our environment: never a token."""
-    return {
-        name: value
-        for name, value in os.environ.items()
-        if name in _INHERITED or name.startswith(_INHERITED_PREFIXES)
-    }
 
 
 class Family:

@@ -41,6 +41,16 @@ class Threshold(Finding):
     base_misses: bool = False
     # The fewest further launches in which a miss could fail.
     missing: int = 0
+    # What disturbed the launches that were not counted towards a failure.
+    signs: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class OtherGpu(Finding):
+    """The case's thresholds were not checked."""
+
+    set_for: str
+    found: str
 
 
 @dataclass(frozen=True)

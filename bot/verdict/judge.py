@@ -65,7 +65,7 @@ def judge_case(
         return judged
 
     found = judged.findings
-    found += thresholds(judged, case, source.finished) if case else []
+    found += thresholds(judged, case, source) if case else []
     if "base" in judged.timings:
         _compare(judged, source, case, config, size)
     found += _untimed_sides(judged, source)
@@ -114,7 +114,7 @@ def _untimed_sides(judged: JudgedCase, source: Results) -> Iterator[Finding]:
 
 
 def _blame(result: CaseResult) -> Disturbed | None:
-    kept = [disturbances(health) for health in result.health if not health.repeated]
+    kept = [disturbances(health) for health in result.kept_health()]
     disturbed = sum(map(bool, kept))
     if not disturbed or disturbed < BLAME_SHARE * len(kept):
         return None

@@ -1,15 +1,18 @@
 """`max_time` and `min_relative_speed`: missed as printed, and in enough launches."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import chain, repeat
 from statistics import fmean
 
 from bot.config.schema import Case
+from bot.machine.disturbance import disturbances
 from bot.model.fields import SIDES
+from bot.model.results import CaseResult, Launch, Results
 from bot.stats.answer import MIN_LAUNCHES, Verdict
 from bot.verdict.figures import exact, printed
-from bot.verdict.findings import Threshold
+from bot.verdict.findings import Finding, OtherGpu, Threshold
 from bot.verdict.judged import JudgedCase, Timing
 from bot.workloads.table import kind_of
 
@@ -38,12 +41,21 @@ def add_figures(judged: JudgedCase, case: Case | None) -> None:
         judged.relative_speed = printed(timings["reference"].seconds / head.seconds, speed_places, floor)
 
 
-def thresholds(judged: JudgedCase, case: Case, finished: bool) -> Iterator[Threshold]:
-    alone = finished and len(judged.result.launches) == 1
+def thresholds(judged: JudgedCase, case: Case, source: Results) -> Iterator[Finding]:
+    if case.threshold_gpu and _gpu(case.threshold_gpu) != _gpu(source.machine.kind):
+        if case.max_time or case.min_relative_speed:
+            yield OtherGpu(case.threshold_gpu, source.machine.kind)
+        return
+    alone = source.finished and len(judged.result.launches) == 1
     if case.max_time is not None:
         yield _time(judged, case.max_time, alone)
     if case.min_relative_speed is not None:
         yield _speed(judged, case.min_relative_speed, alone)
+
+
+def _gpu(name: str) -> list[str]:
+    """Drivers differ in whether they put the maker and the brand first."""
+    return [word for word in name.lower().split() if word not in ("nvidia", "geforce", "tesla")]
 
 
 def _time(judged: JudgedCase, seconds: float, alone: bool) -> Threshold:
@@ -51,8 +63,11 @@ def _time(judged: JudgedCase, seconds: float, alone: bool) -> Threshold:
     held = Threshold("max_time", head.milliseconds, limit, verdict="pass")
     if head.milliseconds <= limit:
         return held
-    excess = [math.log(fmean(samples) / seconds) for samples in judged.result.samples("head")]
-    return _missed(held, alone, excess, base is not None and base.milliseconds > limit)
+
+    def miss(launch: Launch) -> float | None:
+        return math.log(fmean(launch["head"]) / seconds) if "head" in launch else None
+
+    return _missed(held, judged.result, alone, miss, base is not None and base.milliseconds > limit)
 
 
 def _speed(judged: JudgedCase, floor: float, alone: bool) -> Threshold:
@@ -60,26 +75,36 @@ def _speed(judged: JudgedCase, floor: float, alone: bool) -> Threshold:
     held = Threshold("min_relative_speed", speed, limit, verdict="unsure" if speed is None else "pass")
     if speed is None or speed >= limit:
         return held
-    paired = judged.result.shared("head", "reference")
-    excess = [math.log(floor * fmean(launch["head"]) / fmean(launch["reference"])) for launch in paired]
+
+    def miss(launch: Launch) -> float | None:
+        paired = "head" in launch and "reference" in launch
+        return math.log(floor * fmean(launch["head"]) / fmean(launch["reference"])) if paired else None
+
     reference, places = judged.timings["reference"].seconds, -int(speed.as_tuple().exponent)
     base_misses = base is not None and printed(reference / base.seconds, places) < limit
-    return _missed(held, alone, excess, base_misses)
+    return _missed(held, judged.result, alone, miss, base_misses)
 
 
-def _missed(threshold: Threshold, alone: bool, misses: list[float], base_misses: bool) -> Threshold:
-    """`misses` has the log ratio by which each launch missed. A launch that stands `alone` decides."""
+def _missed(
+    threshold: Threshold, result: CaseResult, alone: bool, miss: Callable[[Launch], float | None], base_misses: bool
+) -> Threshold:
+    """`miss` is the log ratio by which a launch missed. Only quiet launches count, and one `alone` decides."""
     from bot.stats.compare import launches_until_missed  # Slow to import, and most reports miss no threshold.
 
-    missing = 0 if alone else launches_until_missed(misses, CHANCE)
-    likely = len(misses) >= MIN_LAUNCHES and min(misses) > 0
+    signs = chain(map(disturbances, result.kept_health()), repeat([]))
+    launches = [(by, seen) for by, seen in zip(map(miss, result.launches), signs, strict=False) if by is not None]
+    misses = [by for by, seen in launches if not seen]
+    disturbed = tuple(dict.fromkeys(sign for _, seen in launches for sign in seen))
+    missing = 0 if alone and not disturbed else launches_until_missed(misses, CHANCE)
+    never_quiet = not misses and len(launches) >= MIN_LAUNCHES
     verdict: Verdict = "unsure" if missing else "fail"
     return replace(
         threshold,
         verdict=verdict,
-        open=bool(missing),
+        open=bool(missing) and not never_quiet,
         over=True,
-        likely=likely,
+        likely=len(misses) >= MIN_LAUNCHES and min(misses) > 0,
         base_misses=base_misses,
         missing=missing,
+        signs=disturbed if missing else (),
     )

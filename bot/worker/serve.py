@@ -67,7 +67,9 @@ class _Worker:
         with _ending_after(within):
             in_this_process(self.framework.lib)
             self.tracer = Tracer(self.framework)
-            return self.prepare(**task)
+            reply = self.prepare(**task)
+            self.framework.keep_backward_on_this_thread()
+            return reply
 
     def trace(self, within: float, steps: int) -> Reply:
         with _ending_after(within):

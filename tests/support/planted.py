@@ -44,7 +44,7 @@ class Planted:
         for side in list(sides):
             self.alive.pop(side, None)
 
-    def workers(self, sides, _world_size):
+    def workers(self, sides, _world_size, _device):
         for side in sides:
             if side not in self.alive:
                 self.alive[side] = PlantedWorker(self, side, -1 if self.screening else self.started[side])

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import bot.worker
 from bot.builds.environments import Environment
+from bot.builds.frameworks import FRAMEWORKS
 from bot.machine.gpu import Gpu
-from bot.system.processes import inherited_variables
+from bot.builds.variables import inherited_variables
 
 _START = Path(bot.worker.__file__).with_name("start.py")
 _SAME_ON_EVERY_SIDE = {
@@ -15,16 +16,20 @@ _SAME_ON_EVERY_SIDE = {
     "MKL_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
     "NVIDIA_TF32_OVERRIDE": "0",
-    "ONEFLOW_EP_CUDA_ENABLE_TF32_EXECUTION": "0",
     "PYTHONHASHSEED": "0",
     "PYTHONUNBUFFERED": "1",
     "PYTHONFAULTHANDLER": "1",
-}
+} | {name: value for row in FRAMEWORKS.values() for name, value in row.variables.items()}
 _ON_A_CPU = {
-    # Otherwise OneFlow's scheduler spins on a second core beside the one that computes.
-    "ONEFLOW_VM_COMPUTE_ON_WORKER_THREAD": "0",
     # With small pages, where they happen to lie in the caches makes each process a little fast or slow.
     "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
+} | {name: value for row in FRAMEWORKS.values() for name, value in row.cpu_variables.items()}
+# The runner's own variables replace these.
+_GPU_DEFAULTS = {
+    # It needs NUMA calls that Docker forbids, and NCCL before 2.26.3 has no fallback.
+    "NCCL_CUMEM_HOST_ENABLE": "0",
+    # The most that the driver allows. Kernels that do not fit are compiled from PTX again in every launch.
+    "CUDA_CACHE_MAXSIZE": str(4 << 30),
 }
 
 
@@ -43,12 +48,18 @@ def rank_variables(world_size: int) -> list[dict[str, str]]:
 
 
 def worker_variables(environment: Environment, gpus: list[Gpu], extra: dict[str, str]) -> dict[str, str]:
-    variables = inherited_variables() | _SAME_ON_EVERY_SIDE | ({} if gpus else _ON_A_CPU) | extra
+    variables = (_GPU_DEFAULTS if gpus else {}) | inherited_variables()
+    variables |= _SAME_ON_EVERY_SIDE | ({} if gpus else _ON_A_CPU) | extra
     # By UUID, because CUDA and NVML number the devices differently.
     variables["CUDA_VISIBLE_DEVICES"] = ",".join(gpu.uuid for gpu in gpus)
     _prepend(variables, "LD_LIBRARY_PATH", environment.library_folders())
     _prepend(variables, "PYTHONPATH", environment.import_path)
     return variables
+
+
+def kernel_cache(variables: dict[str, str]) -> Path:
+    """Where the driver keeps what it compiles from PTX."""
+    return Path(variables.get("CUDA_CACHE_PATH") or Path(variables.get("HOME", "/"), ".nv/ComputeCache"))
 
 
 def _prepend(variables: dict[str, str], name: str, folders: list[Path]) -> None:

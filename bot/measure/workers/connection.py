@@ -18,7 +18,7 @@ from bot.builds.environments import Environment
 from bot.config.schema import RunConfig
 from bot.machine.gpu import Gpu
 from bot.machine.ledger import Ledger, shared_memory_bytes
-from bot.measure.workers.command import rank_variables, worker_command, worker_variables
+from bot.measure.workers.command import kernel_cache, rank_variables, worker_command, worker_variables
 from bot.measure.workers.memory import out_of_memory_kills, resident
 from bot.model.fields import Side
 from bot.model.results import Failure, Loaded, MemoryStore
@@ -37,6 +37,10 @@ _OUT_OF_MEMORY = re.compile(
     r"|valid cuDNN algorithm|unable to find an engine",
     re.IGNORECASE,
 )
+_NO_CODE = re.compile(r"no kernel image|NoKernelImage|NO_BINARY_FOR_GPU|PTX was compiled with an unsupported")
+_UNFIT = "this runner's GPU cannot run "
+# How many timeouts a worker may spend while the driver compiles its kernels.
+_COMPILING_TIMEOUTS = 15
 
 
 class WorkerFailed(Exception):
@@ -46,6 +50,8 @@ class WorkerFailed(Exception):
         self.failure = failure
         self.out_of_memory = out_of_memory
         self.hung = failure.cause.startswith(_HUNG)
+        # The runner's doing, and the same at every try.
+        self.unfit = failure.cause.startswith(_UNFIT)
 
 
 class Worker:
@@ -60,6 +66,7 @@ class Worker:
         self._shared_memory = Ledger([shared_memory_bytes])
         self._kills = out_of_memory_kills()
         self._timeout = settings.timeout
+        self._gpus = gpus
         self._ranks: list[socket.socket] = []
         self._family = Family()
         with ExitStack() as stack:
@@ -68,6 +75,7 @@ class Worker:
             self._listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
             stack.callback(self._family.end)
             variables = worker_variables(environment, gpus[:world_size], settings.env)
+            self._kernel_cache = kernel_cache(variables)
             try:
                 for of_rank in rank_variables(world_size):
                     self._family.start(
@@ -134,6 +142,12 @@ class Worker:
 
     def fail(self, cause: str) -> NoReturn:
         output = self._output()
+        if self._gpus and _NO_CODE.search(cause + output):
+            gpu = self._gpus[0]
+            cause = (
+                f"{_UNFIT}{self._side}, which has no code that suits a {gpu.name} and its driver. Build for "
+                f"compute capability {gpu.capability:.1f}, or use a runner with a GPU that it was built for"
+            )
         # Anyone can send SIGKILL, so it means a lack of memory only if the kernel counted one.
         killed = (
             re.search(r"\bSIGKILL\b|signal: Killed", cause + output) and out_of_memory_kills() > self._kills
@@ -193,9 +207,16 @@ class Worker:
         while not (ready := select.select(sockets, [], [], _POLL_SECONDS)[0]):
             if self._exit_code() is not None:
                 self._died()
-            if time.monotonic() > deadline:
+            if time.monotonic() > deadline and not self._compiling(deadline):
                 self.fail(f"{_HUNG}no answer within {self._timeout:g} s")
         return ready[0]
+
+    def _compiling(self, deadline: float) -> bool:
+        """A build without this card's own code is compiled from PTX at first use, which can take minutes."""
+        if self._gpus and time.monotonic() < deadline + _COMPILING_TIMEOUTS * self._timeout:
+            with suppress(OSError):
+                return time.time() - (self._kernel_cache / "index").stat().st_mtime < self._timeout
+        return False
 
     def _exit_code(self) -> int | None:
         return next((code for rank in self._family.leaders if (code := rank.poll()) is not None), None)

@@ -11,7 +11,7 @@ from bot.builds.environments import Environment
 from bot.config.schema import RunConfig
 from bot.machine.gpu import Gpu
 from bot.measure.workers.connection import Worker, WorkerFailed
-from bot.model.fields import Side
+from bot.model.fields import Device, Side
 from bot.model.results import Loaded
 
 # A side is given up after this many failures in a row. A hang takes long, so it counts for more.
@@ -25,14 +25,21 @@ class Pool:
         # How long the latest start took, by world size.
         self.start_seconds: dict[int, float] = {}
         self._environments = environments
-        self._gpus = gpus
+        self._gpus = self._gpus_in_use = gpus
         self._settings = settings
         self._workers: dict[Side, Worker] = {}
         self._failed_starts: Counter[tuple[Side, int]] = Counter()
         self._last_failure: dict[Side, WorkerFailed] = {}
 
-    def workers(self, sides: list[Side], world_size: int) -> dict[Side, Worker]:
-        """Reuse the sides' workers, and start those that are missing."""
+    def workers(self, sides: list[Side], world_size: int, device: Device = "cuda") -> dict[Side, Worker]:
+        """Reuse the sides' workers, and start those that are missing.
+
+        For a case on the CPU they get no GPU, and so the same settings as on a machine that has none.
+        """
+        gpus = self._gpus if device == "cuda" else []
+        if gpus != self._gpus_in_use:
+            self.close(self.sides)
+            self._gpus_in_use = gpus
         self.close(side for side, worker in self._workers.items() if worker.world_size != world_size)
         new = [side for side in sides if side not in self._workers]
         for side in new:
@@ -54,7 +61,7 @@ class Pool:
     def _start(self, sides: list[Side], world_size: int) -> None:
         for side in sides:
             self._workers[side] = Worker(
-                side, self._environments[side], world_size, self._gpus, self._settings
+                side, self._environments[side], world_size, self._gpus_in_use, self._settings
             )
         for side in sides:
             self._workers[side].begin_loading()

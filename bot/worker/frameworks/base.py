@@ -81,6 +81,9 @@ class Framework(ABC):
     def operator_seconds(self, run: Callable[[], None]) -> list[tuple[str, float]]:
         """What the framework's own profiler says of `run`. Nothing where it does not work."""
 
+    def keep_backward_on_this_thread(self) -> None:  # noqa: B027
+        """The tracer sees no other thread."""
+
     def describe(self) -> dict[str, str | None]:
         return {
             "framework": self.name,

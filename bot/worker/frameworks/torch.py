@@ -80,6 +80,11 @@ class Adapter(Framework):
         self.lib._dynamo.reset()
         return self.eager_step(partial(compiled, model, *inputs), optimizer, amp)
 
+    def keep_backward_on_this_thread(self) -> None:
+        # PyTorch 1 has no such switch.
+        if self.device != "cpu" and hasattr(self.lib.autograd, "set_multithreading_enabled"):
+            self.lib.autograd.set_multithreading_enabled(False)
+
     def around_accumulation(self, parameter: Any, before: Hook, after: Hook) -> None:
         pass
 

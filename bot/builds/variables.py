@@ -1,0 +1,32 @@
+"""Which of our environment variables a process that runs the pull request's code may see."""
+
+import os
+import re
+
+from bot.builds.frameworks import FRAMEWORKS
+
+_OF_THE_SYSTEM = re.compile(r"PATH|HOME|USER|LANG|TMPDIR|LD_LIBRARY_PATH|LD_PRELOAD|PYENV_VERSION|(LC|NVIDIA)_.*")
+_OF_LIBRARIES = (
+    *("CUDA_", "CUDNN_", "CUBLAS_", "NCCL_", "TORCH_NCCL_", "GLOO_", "OPENBLAS_"),
+    *(prefix for row in FRAMEWORKS.values() for prefix in row.variable_prefixes),
+)
+# A project names its credentials after itself too, as in ONEFLOW_CI_TOKEN.
+_SECRET = re.compile(r"TOKEN|SECRET|PASSW|CREDENTIAL|(KEY|AUTH|_PAT|_PASS|_PWD|_URL)(_|$)", re.IGNORECASE)
+
+
+def inherited_variables() -> dict[str, str]:
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if (_OF_THE_SYSTEM.fullmatch(name) or name.startswith(_OF_LIBRARIES)) and not _SECRET.search(name)
+    }
+
+
+def portable_variables() -> dict[str, str]:
+    """Those that mean the same in a container, which lacks the runner's files, interfaces and other GPUs."""
+    return {
+        name: value
+        for name, value in inherited_variables().items()
+        if name.startswith(_OF_LIBRARIES)
+        and not (name.endswith(("_IFNAME", "_VISIBLE_DEVICES")) or value.startswith("/"))
+    }
