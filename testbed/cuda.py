@@ -17,7 +17,7 @@ import psutil
 
 from testbed.planting import with_startup_code
 
-# Names a folder with the package `coverage` and its `coveragerc`, for the workers to be measured too.
+# Names a file to which workers add each FILE:LINE of theirs that runs.
 COVERAGE_VARIABLE = "SPEED_STATS_COVERAGE"
 
 

@@ -111,9 +111,21 @@ def _map_torch(lib: Any) -> None:
     parallel.__init__ = lambda self, model, device_ids=None: wrap(self, model)
 
 
-def _measure_coverage(folder: str) -> None:
-    sys.path.append(folder)
-    __import__("coverage").Coverage(config_file=f"{folder}/coveragerc", auto_data=True).start()
+def _note_lines(log: str) -> None:
+    """The package `coverage` needs a newer Python than OneFlow's."""
+    seen = set()
+
+    def trace(frame: Any, _event: str, _argument: Any) -> Any:
+        if "/bot/worker/" not in frame.f_code.co_filename:
+            return None
+        line = f"{frame.f_code.co_filename}:{frame.f_lineno}\n"
+        if line not in seen:
+            seen.add(line)
+            with Path(log).open("a") as file:
+                file.write(line)
+        return trace
+
+    sys.settrace(trace)
 
 
 def install(text: str) -> None:
@@ -126,6 +138,6 @@ def install(text: str) -> None:
             device.map(module)
         # Not sooner, as it would slow the imports.
         if module.__name__ in ("flowvision", "torchvision") and settings["coverage"]:
-            _measure_coverage(settings["coverage"])
+            _note_lines(settings["coverage"])
 
     SourceFileLoader.exec_module = exec_module  # type: ignore[method-assign, assignment]

@@ -15,10 +15,10 @@ from packaging.utils import canonicalize_name
 from bot.builds.frameworks import FRAMEWORKS, PINS
 from bot.builds.installer import OWN_PYTHON, Installer
 from bot.builds.kinds import Build, Installable, Interpreter, Release, SourceTree, Wheel
+from bot.builds.variables import inherited_variables
 from bot.errors import InputError, InstallError
 from bot.model.fields import Side
 from bot.system.cache import Cache
-from bot.builds.variables import inherited_variables
 
 KEEP = 6
 _FIND_FRAMEWORKS = f"""

@@ -5,7 +5,9 @@ import re
 
 from bot.builds.frameworks import FRAMEWORKS
 
-_OF_THE_SYSTEM = re.compile(r"PATH|HOME|USER|LANG|TMPDIR|LD_LIBRARY_PATH|LD_PRELOAD|PYENV_VERSION|(LC|NVIDIA)_.*")
+_OF_THE_SYSTEM = re.compile(
+    r"PATH|HOME|USER|LANG|TMPDIR|LD_LIBRARY_PATH|LD_PRELOAD|PYENV_VERSION|(LC|NVIDIA)_.*"
+)
 _OF_LIBRARIES = (
     *("CUDA_", "CUDNN_", "CUBLAS_", "NCCL_", "TORCH_NCCL_", "GLOO_", "OPENBLAS_"),
     *(prefix for row in FRAMEWORKS.values() for prefix in row.variable_prefixes),

@@ -162,7 +162,8 @@ class Case(_OwnTolerances):
     )
     max_time: Duration | None = Field(default=None, description="The most that one step of head may take.")
     threshold_gpu: Name | None = Field(
-        default=None, description="The GPU that the thresholds were set for. On any other they are not checked."
+        default=None,
+        description="The GPU that the thresholds were set for. On any other they are not checked.",
     )
     optional: bool = Field(
         default=False, description="Whether a machine that cannot run the case may skip it."

@@ -43,7 +43,7 @@ class Host:
                     "that nvidia-smi -L lists, or turn MIG off"
                 )
             if gpu.mig == "instance" and world_size > 1:
-                return f"{card} is a MIG instance, and NCCL needs whole GPUs. Turn MIG off, or use another runner"
+                return f"{card} is a MIG instance, and NCCL needs whole GPUs. Turn MIG off for this case"
         return None
 
     def describe(self) -> Machine:

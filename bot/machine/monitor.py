@@ -60,14 +60,17 @@ class Monitor:
             health.steal = round(max(0, now.steal - self._cpu.steal) / total, 3)
             health.others = round(max(0, now.others - self._cpu.others) / total, 3)
         states = [state for _, state in self._states]
-        by_card = ([state.mhz for gpu, state in self._states if gpu is card and state.mhz] for card in self._watched)
+        by_card = (
+            [state.mhz for gpu, state in self._states if gpu is card and state.mhz] for card in self._watched
+        )
         if clocks := max(filter(None, by_card), key=lambda each: (_drift(each), -min(each)), default=None):
             health.lowest_mhz, health.highest_mhz = min(clocks), max(clocks)
             health.clock_drift = _drift(clocks)
         health.celsius = max((state.celsius for state in states if state.celsius), default=None)
         health.throttled = sorted({reason for state in states for reason in state.throttled})
         health.other_gpu_users = max(
-            (self._other_users(gpu, state) for gpu, state in self._states if state.pids is not None), default=None
+            (self._other_users(gpu, state) for gpu, state in self._states if state.pids is not None),
+            default=None,
         )
         return health
 

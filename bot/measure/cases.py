@@ -105,8 +105,10 @@ class CaseRun:
         self._pool.close(self._pool.sides)
         self._together -= 1
 
-    def _works_alone(self, error: WorkerFailed, pace: Pace | None, long: bool, after: Sequence["CaseRun"]) -> bool:
-        """A full card shows as too many kinds of error to list, so a side that failed on one is tried alone."""
+    def _works_alone(
+        self, error: WorkerFailed, pace: Pace | None, long: bool, after: Sequence["CaseRun"]
+    ) -> bool:
+        """A full card shows as too many kinds of error to list, so a side that failed is tried alone."""
         shared = self.task.device == "cuda" and min(self._together, len(self.sides())) > 1
         if not shared or error.unfit or lacks_something(error):
             return False

@@ -43,7 +43,7 @@ class Pace:
     lead_in: int = 0
 
     def draw_lead_in(self) -> int:
-        """For one round. With a fixed length, a stall that comes every so many steps could always fall in it."""
+        """For one round. With a fixed length, a periodic stall could fall in it every time."""
         return self.lead_in and random.randint(self.lead_in, 2 * self.lead_in)
 
 

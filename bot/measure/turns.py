@@ -82,10 +82,14 @@ def take_turns(
             if warm and kind_of(task.workload).times_set_up
             else None,
             first_seconds=first[side][0][0] if warm else None,
-            growth=growth(levels[side], per_sample * (pace.turn.count + fmean(lead_ins or [0]))) if long else None,
+            growth=growth(levels[side], per_sample * (pace.turn.count + fmean(lead_ins or [0])))
+            if long
+            else None,
         )
     timed = sum(map(sum, samples.values())) * per_sample
-    return Measured(pace, per_sample, samples, usage, health, max(time.monotonic() - start - timed, 0), crowded)
+    return Measured(
+        pace, per_sample, samples, usage, health, max(time.monotonic() - start - timed, 0), crowded
+    )
 
 
 def warm_up(workers: Workers, task: Task, pace: Pace) -> None:
@@ -115,7 +119,9 @@ def _round(workers: Workers, order: Iterator[list[Side]], turn: Turn, lead_in: i
     return {side: take(workers[side], turn, lead_in) for side in next(order)}
 
 
-def _find_pace(workers: Workers, order: Iterator[list[Side]], steps: int, on_gpu: bool) -> tuple[Pace, list[Taken]]:
+def _find_pace(
+    workers: Workers, order: Iterator[list[Side]], steps: int, on_gpu: bool
+) -> tuple[Pace, list[Taken]]:
     """Warms all sides up by the same steps, so that loaders stay on one batch. The last rounds are kept."""
     turns, rounds = [Turn()], [_round(workers, order, Turn())]
     best = {side: samples[0] for side, (samples, _) in rounds[0].items()}

@@ -1,5 +1,6 @@
 """Turns findings into sentences."""
 
+import re
 from statistics import fmean
 
 from bot.metrics.late_steps import LATE_STEPS
@@ -14,6 +15,7 @@ from bot.verdict.findings import (
     Disturbed,
     Finding,
     MoreCores,
+    OtherGpu,
     OtherLoss,
     ScreeningCut,
     Threshold,
@@ -57,6 +59,11 @@ def _say(finding: Finding, case: JudgedCase) -> str | None:
             return (
                 f"The first loss agrees, but after two updates the loss is {head:.6g} on head and "
                 f"{base:.6g} on base. Check head's gradients and optimizer."
+            )
+        case OtherGpu(set_for, found):
+            set_for, found = (" ".join(re.findall(r"[A-Za-z0-9]+", each)) for each in (set_for, found))
+            return (
+                f"Its thresholds were set for {set_for}, so they were not checked on this runner's {found}."
             )
         case MoreCores(head, base):
             return f"Head keeps {head:.1f} cores busy during a step, and base {base:.1f}."
@@ -145,6 +152,10 @@ def _threshold(finding: Threshold) -> str:
         "max_time": f"{time} is over the limit of {limit}",
         "min_relative_speed": f"Relative speed {finding.figure:f} is under the minimum of {finding.limit:f}",
     }[finding.key]
-    if finding.missing:
+    if finding.signs:
+        missed += (
+            f", but the runner was disturbed ({', '.join(finding.signs)}). Run it again on a quieter one"
+        )
+    elif finding.missing:
         missed += f", but a failure needs at least {counted(finding.missing, 'more launch', 'more launches')}"
     return f"{missed}." + " Base misses it too." * finding.base_misses

@@ -9,7 +9,7 @@ from bot.errors import InputError
 from bot.machine.disturbance import disturbances
 from bot.model.fields import SIDES
 from bot.model.results import CaseResult, Results
-from bot.verdict.findings import Circumstance, Disturbed, Finding, Untimed
+from bot.verdict.findings import Circumstance, Disturbed, Finding, Threshold, Untimed
 from bot.verdict.judged import CaseVerdict, JudgedCase, JudgedRun
 from bot.verdict.remarks import remarks
 from bot.verdict.thresholds import add_figures, thresholds
@@ -74,7 +74,8 @@ def judge_case(
     unchecked: CaseVerdict = "new" if new else "measured"
     judged.verdict = next((each for each in ("fail", "unsure", "pass") if each in verdicts), unchecked)
     too_early = judged.change is not None and judged.change.low is None
-    if judged.verdict == "unsure" and judged.open and not too_early and (blamed := _blame(result)):
+    said = any(each.signs for each in judged.found(Threshold))
+    if judged.verdict == "unsure" and judged.open and not (too_early or said) and (blamed := _blame(result)):
         found.append(blamed)
     found += [Circumstance("after others")] * bool(result.after and judged.looks_worse)
     found += remarks(result)

@@ -1,6 +1,7 @@
 """`max_time` and `min_relative_speed`: missed as printed, and in enough launches."""
 
 import math
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import chain, repeat
@@ -55,7 +56,9 @@ def thresholds(judged: JudgedCase, case: Case, source: Results) -> Iterator[Find
 
 def _gpu(name: str) -> list[str]:
     """Drivers differ in whether they put the maker and the brand first."""
-    return [word for word in name.lower().split() if word not in ("nvidia", "geforce", "tesla")]
+    return [
+        word for word in re.findall(r"[a-z0-9]+", name.lower()) if word not in ("nvidia", "geforce", "tesla")
+    ]
 
 
 def _time(judged: JudgedCase, seconds: float, alone: bool) -> Threshold:
@@ -86,13 +89,19 @@ def _speed(judged: JudgedCase, floor: float, alone: bool) -> Threshold:
 
 
 def _missed(
-    threshold: Threshold, result: CaseResult, alone: bool, miss: Callable[[Launch], float | None], base_misses: bool
+    threshold: Threshold,
+    result: CaseResult,
+    alone: bool,
+    miss: Callable[[Launch], float | None],
+    base_misses: bool,
 ) -> Threshold:
-    """`miss` is the log ratio by which a launch missed. Only quiet launches count, and one `alone` decides."""
+    """`miss` gives the log ratio of a launch's miss. Only quiet launches count. One `alone` decides."""
     from bot.stats.compare import launches_until_missed  # Slow to import, and most reports miss no threshold.
 
     signs = chain(map(disturbances, result.kept_health()), repeat([]))
-    launches = [(by, seen) for by, seen in zip(map(miss, result.launches), signs, strict=False) if by is not None]
+    launches = [
+        (by, seen) for by, seen in zip(map(miss, result.launches), signs, strict=False) if by is not None
+    ]
     misses = [by for by, seen in launches if not seen]
     disturbed = tuple(dict.fromkeys(sign for _, seen in launches for sign in seen))
     missing = 0 if alone and not disturbed else launches_until_missed(misses, CHANCE)

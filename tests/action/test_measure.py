@@ -257,10 +257,14 @@ def test_a_page_that_cannot_be_made_costs_nothing_else(timed, monkeypatch):
 def test_the_container_gets_the_gpus_that_the_runner_sees(measure, created, monkeypatch):
     nvml.install(monkeypatch, nvml.Card("GPU-a"), nvml.Card("GPU-b"), nvml.Card("GPU-c"))
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0,2")
+    for name in ("NCCL_P2P_DISABLE", "ONEFLOW_CI_TOKEN"):
+        monkeypatch.setenv(name, "1")
     config(case_table(params=", world_size = 2"))
     measure(head=wheel(), image="ready")
     assert len(created()) == 2
     assert all('--gpus="device=GPU-a,GPU-c"' in line and "--device=cuda" in line for line in created())
+    assert "--env=CUDA_VISIBLE_DEVICES=GPU-a,GPU-c" in created()[1]
+    assert ("--env=NCCL_P2P_DISABLE" in created()[1], "ONEFLOW_CI_TOKEN" in created()[1]) == (True, False)
 
 
 def test_the_builds_code_cannot_claim_to_be_unchanged_or_on_another_machine(measure, monkeypatch):

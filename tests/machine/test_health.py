@@ -17,7 +17,8 @@ from tests.support import nvml
 from tests.support.files import case, results
 from tests.support.planted import wavering
 
-HEAT = pynvml.nvmlClocksThrottleReasonSwThermalSlowdown
+HEAT = pynvml.nvmlClocksThrottleReasonHwThermalSlowdown
+AT_ITS_TARGET = pynvml.nvmlClocksThrottleReasonSwThermalSlowdown
 POWER_CAP = pynvml.nvmlClocksThrottleReasonSwPowerCap
 
 
@@ -30,9 +31,9 @@ def card(monkeypatch):
 def watch(card, own=2, **changes):
     monitor = Monitor(find_host("auto").gpus, lambda: own)
     monitor.begin(1)
-    monitor.look()
-    vars(card).update(changes)
-    monitor.look()
+    for change in [{}] * 3 + [changes] * 3:
+        vars(card).update(change)
+        monitor.look()
     return monitor.finish()
 
 
@@ -41,7 +42,12 @@ def watch(card, own=2, **changes):
     [
         ({"pids": (7, 8)}, []),
         ({"pids": (7, 8, 9)}, ["another user of the GPU"]),
-        ({"reasons": HEAT, "celsius": 91}, ["GPU throttled by heat"]),
+        ({"pids": (7, 8), "each_holds": 1 << 30, "used": 4 << 30}, ["another user of the GPU"]),
+        ({"pids": (7, 8), "each_holds": 1 << 30, "used": 5 << 29}, []),
+        ({"reasons": HEAT, "celsius": 91}, ["GPU slowed by its hardware"]),
+        ({"reasons": AT_ITS_TARGET, "mhz": 1700}, []),
+        ({"reasons": AT_ITS_TARGET, "mhz": 1200}, ["GPU throttled by heat"]),
+        ({"reasons": pynvml.nvmlClocksThrottleReasonHwSlowdown}, []),
         ({"reasons": pynvml.nvmlClocksThrottleReasonHwPowerBrakeSlowdown}, ["GPU slowed by its hardware"]),
         ({"reasons": POWER_CAP, "mhz": 1650}, []),
         ({"reasons": POWER_CAP, "mhz": 900}, ["GPU clock falling at the power cap"]),
@@ -53,6 +59,24 @@ def test_the_signs_that_nvml_gives(card, changes, expected):
     health = watch(card, **changes)
     assert disturbances(health) == expected
     assert (health.highest_mhz, health.celsius) == (1800, card.celsius)
+
+
+def test_a_clock_that_jumps_about_one_level_at_the_power_cap_is_no_disturbance(card):
+    card.reasons, monitor = POWER_CAP, Monitor(find_host("auto").gpus, lambda: 2)
+    monitor.begin(1)
+    for card.mhz in (1590, 900, 960, 930, 780, 1590, 945, 900):
+        monitor.look()
+    assert disturbances(monitor.finish()) == []
+
+
+@pytest.mark.parametrize(("pids", "expected"), [((1, 2), []), ((1, 2, 3), ["another user of the GPU"])])
+def test_each_of_two_cards_is_judged_by_its_own_clock_and_ranks(monkeypatch, pids, expected):
+    cards = nvml.Card("GPU-a", reasons=POWER_CAP, pids=pids), nvml.Card("GPU-b", mhz=900, pids=(4, 5))
+    nvml.install(monkeypatch, *cards)
+    monitor = Monitor(find_host("auto").gpus, lambda: 4)
+    monitor.begin(2)
+    monitor.look()
+    assert disturbances(monitor.finish()) == expected
 
 
 def test_an_older_driver_shows_other_users_too(card, monkeypatch):

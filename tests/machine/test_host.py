@@ -5,9 +5,12 @@ import pytest
 
 from bot.builds.environments import Environment
 from bot.builds.pins import default_reference
+from bot.builds.variables import portable_variables
+from bot.config.schema import Case
 from bot.errors import BotError
 from bot.machine.host import find_host
 from bot.machine.ledger import Ledger
+from bot.measure.session import begin
 from bot.measure.workers.command import worker_variables
 from tests.support import nvml
 
@@ -37,7 +40,13 @@ def test_workers_get_the_visible_gpus_by_uuid(monkeypatch, visible, expected):
 
 
 def test_a_worker_inherits_no_token(monkeypatch):
-    for name in ("GITHUB_TOKEN", "ACTIONS_RUNTIME_TOKEN", "UV_INDEX_URL", "NCCL_P2P_DISABLE"):
+    for name in (
+        "GITHUB_TOKEN",
+        "ACTIONS_RUNTIME_TOKEN",
+        "UV_INDEX_URL",
+        "ONEFLOW_OSS_KEY_ID",
+        "NCCL_P2P_DISABLE",
+    ):
         monkeypatch.setenv(name, "marked")
     variables = worker_variables(Environment("torch", Path(), Path(), []), [], {"OWN": "marked"})
     assert {name for name, value in variables.items() if value == "marked"} == {"NCCL_P2P_DISABLE", "OWN"}
@@ -56,6 +65,41 @@ def test_a_worker_inherits_no_token(monkeypatch):
 def test_the_reference_is_the_newest_that_suits_gpu_and_driver(monkeypatch, capability, cuda, torch):
     nvml.install(monkeypatch, nvml.Card(capability=capability), cuda=cuda)
     assert default_reference(find_host("auto")) == f"torch=={torch}"
+
+
+def test_the_container_gets_the_settings_that_mean_the_same_there(monkeypatch):
+    kept = {"NCCL_DEBUG": "INFO", "CUDA_MODULE_LOADING": "LAZY", "ONEFLOW_DEBUG_MODE": "1"}
+    others = {
+        "NCCL_SOCKET_IFNAME": "eth0",
+        "CUDA_HOME": "/usr/cuda",
+        "NVIDIA_VISIBLE_DEVICES": "all",
+        "LANG": "C",
+    }
+    monkeypatch.setattr("os.environ", kept | others | {"CUDA_VISIBLE_DEVICES": "1", "ONEFLOW_CI_TOKEN": "x"})
+    assert portable_variables() == kept
+
+
+def test_nccl_and_the_kernel_cache_get_defaults_that_the_runner_can_change(monkeypatch):
+    nvml.install(monkeypatch, nvml.Card())
+    arguments = Environment("torch", Path(), Path(), []), find_host("auto").gpus, {}
+    variables = worker_variables(*arguments)
+    assert (variables["NCCL_CUMEM_HOST_ENABLE"], variables["CUDA_CACHE_MAXSIZE"]) == ("0", "4294967296")
+    monkeypatch.setenv("NCCL_CUMEM_HOST_ENABLE", "1")
+    assert worker_variables(*arguments)["NCCL_CUMEM_HOST_ENABLE"] == "1"
+
+
+def test_one_instance_of_a_split_card_can_be_measured(monkeypatch):
+    nvml.install(monkeypatch, nvml.Card(instances=(nvml.Card("MIG-a", used=7), nvml.Card("MIG-b"))))
+    assert "Set CUDA_VISIBLE_DEVICES to one of the instances" in find_host("auto").obstacle(1, 2)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "MIG-a,MIG-b")
+    host = find_host("auto")
+    assert (host.obstacle(1, 2), host.gpus[0].used_bytes()) == (None, 7)
+    assert "NCCL needs whole GPUs" in host.obstacle(2, 2)
+
+
+def test_a_card_in_exclusive_mode_takes_one_side(monkeypatch):
+    nvml.install(monkeypatch, nvml.Card(mode=pynvml.NVML_COMPUTEMODE_EXCLUSIVE_PROCESS))
+    assert find_host("auto").obstacle(1, sides=1) is None
 
 
 def test_a_gpu_that_no_pin_suits_is_explained(monkeypatch):
@@ -95,3 +139,9 @@ def test_memory_that_cannot_be_read_is_unknown(monkeypatch):
     with ledger.turn():
         pass
     assert ledger.take_peak() is None
+
+
+def test_a_case_with_more_ranks_than_gpus_is_skipped(monkeypatch):
+    nvml.install(monkeypatch, nvml.Card())
+    case = Case(name="ddp", workload="resnet50", params={"input_shape": [1, 3, 8, 8], "world_size": 2})
+    assert begin([case], find_host("auto")).cases[0].skipped == "needs 2 GPUs and found 1"

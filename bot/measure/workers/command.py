@@ -7,8 +7,8 @@ from pathlib import Path
 import bot.worker
 from bot.builds.environments import Environment
 from bot.builds.frameworks import FRAMEWORKS
-from bot.machine.gpu import Gpu
 from bot.builds.variables import inherited_variables
+from bot.machine.gpu import Gpu
 
 _START = Path(bot.worker.__file__).with_name("start.py")
 _SAME_ON_EVERY_SIDE = {
