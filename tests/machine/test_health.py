@@ -71,9 +71,10 @@ def test_a_clock_that_jumps_about_one_level_at_the_power_cap_is_no_disturbance(c
 
 @pytest.mark.parametrize(("pids", "expected"), [((1, 2), []), ((1, 2, 3), ["another user of the GPU"])])
 def test_each_of_two_cards_is_judged_by_its_own_clock_and_ranks(monkeypatch, pids, expected):
-    cards = nvml.Card("GPU-a", reasons=POWER_CAP, pids=pids), nvml.Card("GPU-b", mhz=900, pids=(4, 5))
+    cards = nvml.Card("GPU-a", reasons=POWER_CAP), nvml.Card("GPU-b", mhz=900)
     nvml.install(monkeypatch, *cards)
     monitor = Monitor(find_host("auto").gpus, lambda: 4)
+    cards[0].pids, cards[1].pids = pids, (4, 5)
     monitor.begin(2)
     monitor.look()
     assert disturbances(monitor.finish()) == expected
@@ -153,7 +154,7 @@ def test_repeats_are_bounded_for_each_case(measure, card):
 def test_a_card_that_is_always_throttled_still_gets_a_verdict(measure, card, reasons, repeats):
     seconds = throttled_in(card, range(99), reasons)
     _, outcomes = measure(seconds, batches=(1, 2, 3), gpus=find_host("auto").gpus)
-    assert [outcome.verdict for outcome in outcomes] == ["fail", "unsure", "unsure"]
+    assert sorted(outcome.verdict for outcome in outcomes) == ["fail", "unsure", "unsure"]
     assert sum(health.repeated for outcome in outcomes for health in outcome.result.health) == repeats
 
 

@@ -99,6 +99,7 @@ def test_compiling_kernels_is_no_hang(environment, task, monkeypatch, tmp_path):
     with mapped(environment(ONEFLOW)) as worker:
         worker._timeout = 1
         worker.ask("prepare", params={"kernels": 20, "then": 0}, **task)
+        (tmp_path / "index").unlink()
         with pytest.raises(WorkerFailed, match="hung"):
             worker.ask("prepare", params={"kernels": 0, "then": 60}, **task)
 
@@ -158,8 +159,9 @@ def test_a_card_in_exclusive_mode_names_the_runner(run, cli, monkeypatch):
     assert "nvidia-smi -i GPU-aaaa -c DEFAULT" in cli("report", "speed-stats.json").out
 
 
-def test_a_build_for_the_cpu_alone_says_so(environment, task):
-    with closing(Worker("head", environment(ONEFLOW), 1, [], RunConfig())) as worker:
+def test_a_build_that_finds_no_gpu_says_so(environment, task):
+    side = replace(environment(ONEFLOW), python=with_cuda(environment(ONEFLOW).python, Path.cwd()))
+    with closing(Worker("head", side, 1, [], RunConfig())) as worker:
         worker.begin_loading()
         worker.finish_loading()
         with pytest.raises(WorkerFailed, match="cannot use CUDA here"):
