@@ -22,11 +22,11 @@ class Miss:
 
 
 def misses(case: JudgedCase) -> list[Miss]:
-    """What failed the case or, if it is unsure, what looks over its limit. The worst comes first."""
+    """What failed the case or, if it is unsure, what is likely to. The worst comes first."""
     if case.verdict == "error":
         known = (_ERRORS[each.name] for each in case.found(Circumstance) if each.name in _ERRORS)
         return [Miss(Words(next(known, "head could not be timed")), Words())]
-    over = [each for each in case.findings if (each.verdict == "fail" if case.failed else each.over)]
+    over = [each for each in case.findings if (each.verdict == "fail" if case.failed else each.likely)]
     found = [_against_base(each) for each in over if isinstance(each, AgainstBase)]
     found += [_threshold(each) for each in over if isinstance(each, Threshold)]
     return sorted(found, key=lambda miss: -miss.times)

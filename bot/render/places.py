@@ -39,7 +39,7 @@ def where(attribution: Attribution) -> Where:
         if attribution.spread
         else "The profile shows no place that grew beyond its noise."
     )
-    phases = _changes(attribution.phases)
+    phases = _changes(telling_phases(attribution))
     places = [
         PlaceRow(
             Words(place.kind),
@@ -55,6 +55,11 @@ def where(attribution: Attribution) -> Where:
     if any(place.kind == "graph" for place in attribution.places):
         return Where(phases, places, _INSIDE_A_GRAPH)
     return Where(phases, places, None if places else Words(remark))
+
+
+def telling_phases(attribution: Attribution) -> list[Place]:
+    """None if together they show no slowdown: head is slower, so they caught only noise."""
+    return attribution.phases if sum(phase.head - phase.base for phase in attribution.phases) > 0 else []
 
 
 def _changes(phases: list[Place]) -> list[tuple[str, Words]]:

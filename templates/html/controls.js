@@ -20,7 +20,8 @@ for (const button of all(".copy")) {
 
 const caseRows = all("#table tbody tr");
 const [search, verdict, unfold, count] = ["search", "verdict", "unfold", "count"].map((id) => document.getElementById(id));
-let folded = true;
+// Passes make way for other cases, but a table of passes alone is not left empty.
+let folded = caseRows.some((row) => !("folded" in row.dataset));
 
 function filter() {
   const text = search.value.trim().toLowerCase();

@@ -222,9 +222,13 @@ def test_the_command_that_reproduces_a_failure_names_a_config_only_if_it_must(cl
 
 @pytest.mark.parametrize(
     ("added", "said"),
-    [((12.34e-3, -1.3e-6), ["+12.3ms", "+0.0ms"]), ((-4e-6, 25e-6), ["-4.0µs", "+25.0µs"])],
+    [
+        ((12.34e-3, -1.3e-6), ["+12.3ms", "+0.0ms"]),
+        ((-4e-6, 25e-6), ["-4.0µs", "+25.0µs"]),
+        ((2e-3, -12e-3), []),
+    ],
 )
-def test_phases_are_printed_to_the_places_of_the_largest(added, said):
+def test_phases_are_printed_like_the_largest_unless_they_show_no_slowdown(added, said):
     phases = [Place("phase", str(each), 0.1, 0.1 + each, 0) for each in added]
     assert [change for _, change in where(Attribution(phases, [], spread=False)).phases] == said
 

@@ -84,6 +84,13 @@ def test_a_missed_threshold_is_in_the_row(cli, limit, words):
     assert all(words in row for row in first_rows(cli, results()))
 
 
+def test_a_doubt_shows_its_miss_only_if_that_is_likely(cli):
+    noisy = case("noisy", [{"head": [each], "base": [0.1]} for each in (0.08, 0.11, 0.15)])
+    out = cli("report", results(noisy, timed("likely", 0.11, count=4))).out.splitlines()
+    assert out[4].startswith("| likely | ⚠️ unsure: **time +10.0%**, limit +3% |")
+    assert out[5].startswith("| noisy | ⚠️ unsure |")
+
+
 def test_only_the_figure_that_failed_is_marked_and_base_is_shown(cli):
     row = first_rows(cli, results(WORSE["memory_tolerance"][0]))[0]
     assert row.endswith("| 100.0ms | 100.0ms | +0.0% (+0.0% to +0.0%) | ❌ 4768 / 3815 GPU |")

@@ -9,7 +9,7 @@ from bot.model.results import CaseResult
 from bot.render import amounts, words
 from bot.render.html.health import launch_numbers
 from bot.render.html.page import Chart
-from bot.render.places import Where, where
+from bot.render.places import Where, telling_phases, where
 from bot.system.text import one_line
 from bot.verdict.figures import percent, significant
 from bot.verdict.judged import Attribution, CaseVerdict, JudgedCase
@@ -63,7 +63,7 @@ def detail(case: JudgedCase) -> Detail:
 
 def _profile(attribution: Attribution) -> Chart | None:
     # A phase that is itself the cause is in both lists.
-    places = dict.fromkeys([*attribution.places, *attribution.phases])
+    places = dict.fromkeys([*attribution.places, *telling_phases(attribution)])
     power, unit = amounts.time_unit(max((abs(place.head - place.base) for place in places), default=0))
     bars = [
         {

@@ -41,7 +41,7 @@ def test_the_report_draws_every_chart_and_follows_the_colour_scheme(visit):
 def test_on_a_phone_only_what_is_in_sight_is_drawn(visit):
     cases = [case(f"a-rather-long-name-{n}", outcomes.launches(count=5, start=n)) for n in range(60)]
     seen = visit(render_html(outcomes.outcome(outcomes.source(*cases))), width=360, color_scheme="dark")
-    seen.page.locator("#unfold").click()
+    seen.page.get_by_label("Filter by name").fill("name")
     seen.page.locator("table a").last.click()
     assert seen.chart("samples", 59).locator(".scatterlayer .point").count() == 2 * 5 * 12
     assert seen.page.locator(".js-plotly-plot").count() <= 3
