@@ -35,7 +35,7 @@ class Comparison:
     # The fewest further launches in which it could fail.
     missing: int
     faster: bool = False
-    # Whether the figures are those of the mean step, because the typical one does not tell the story.
+    # Whether occasional slow steps are the cause. The figures are then those of the mean step.
     stalls: bool = False
 
 

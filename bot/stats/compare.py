@@ -23,16 +23,22 @@ from bot.stats.rule import Look, is_gross, judge, judge_steps, wealth
 
 # Keeps a ratio finite when a figure is zero.
 _MAX_RATIO = 1e6
+# Stalls are named as the cause if the typical step explains less than this part of the mean's change.
+STALLS_BELOW = 0.5
 
 
 def compare_steps(launches: Sequence[Pair], tolerance: float, cases: int) -> Comparison:
     """`launches` holds (head, base) samples. Figures are head / base - 1."""
     summaries = summarise(launches)
-    look, stalls = judge_steps(summaries, tolerance, cases)
-    changes, share = (summaries.mean, MEAN_SHARE) if stalls else (summaries.typical, TYPICAL_SHARE)
+    look, by_mean = judge_steps(summaries, tolerance, cases)
+    changes, share = (summaries.mean, MEAN_SHARE) if by_mean else (summaries.typical, TYPICAL_SHARE)
     missing = min(launches_to_fail(FALSE_ALARM * share / cases, float(look.wealth)), _until_gross(changes))
     faster = bool(look.high < 0 and look.estimate < -max(math.log1p(tolerance), MIN_SLACK))
-    return _answer(look, len(changes), missing, _share, faster=faster, stalls=bool(stalls))
+    # In noise, the mean's bet may simply be the first to win.
+    stalls = bool(
+        by_mean and summaries.typical.mean() < max(math.log1p(tolerance), look.estimate * STALLS_BELOW)
+    )
+    return _answer(look, len(changes), missing, _share, faster=faster, stalls=stalls)
 
 
 def compare_figures(

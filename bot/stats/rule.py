@@ -73,7 +73,7 @@ def is_gross(changes: Floats) -> Flags:
 
 
 def judge_steps(launches: Summaries, tolerance: float, cases: int) -> tuple[Look, Flags]:
-    """Judges the typical step and the mean together. Also says where stalls are the reason."""
+    """Judges the typical step and the mean together. Also says where the mean is the reason."""
     bar, limit = math.log1p(tolerance), math.log1p(pass_limit(tolerance))
     typical = judge(launches.typical, bar, FALSE_ALARM * TYPICAL_SHARE / cases)
     mean = judge(launches.mean, bar, FALSE_ALARM * MEAN_SHARE / cases)

@@ -240,3 +240,10 @@ def test_a_bad_recording_is_refused(text, tmp_path, capsys):
     with pytest.raises(SystemExit, match="2"):
         error_rates.main([str(tmp_path / "bad.jsonl")])
     assert "cannot read" in capsys.readouterr().err
+
+
+def test_a_head_whose_every_step_is_slower_is_not_said_to_stall():
+    """Head is lucky in two steps of some launches, so only the mean's bet has won."""
+    launches = [([1.2] * 8, [1.0] * 8)] * 12 + [([0.9, 0.9] + [1.3] * 6, [1.0] * 8)] * 3
+    said = compare_steps(launches, 0.03, cases=1)
+    assert (said.verdict, said.stalls) == ("fail", False)
