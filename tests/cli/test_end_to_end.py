@@ -20,7 +20,9 @@ LOADER = (
 )
 
 
-def test_real_oneflow_and_pytorch_through_publish(cli, job, pr):
+def test_real_oneflow_and_pytorch_through_publish(cli, job, pr, monkeypatch):
+    # Or other programs on this machine would make the missed threshold unsure.
+    monkeypatch.setattr("bot.machine.monitor.MIN_SECONDS", float("inf"))
     config(ONE_LAUNCH, case_table("single", "min_relative_speed = 100", SMALL), DDP, LOADER)
     shared_memory = set(Path("/dev/shm").iterdir())
     assert cli("run", "--out", "out/results.json").code == 1
