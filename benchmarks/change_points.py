@@ -1,17 +1,14 @@
-"""The history's error rates on recorded noise: `python -m benchmarks.change_points [RECORDING...]`.
+"""The history's error rates: `python -m benchmarks.change_points [NOISE...]`.
 
-Each commit draws whole launches, with head and base swapped at random. With a base it stops where the real
-rule does, and the reference gets the first launch. Without one it gets three launches of both sides.
-A recording that has no reference lends its base as one, but only where there is no base.
+A noise is a recording, or `steady`, `wandering` or `jumping`: 1.5% a launch, on a machine that keeps its speed,
+moves by 1% a commit, or jumps by 10% once in 50 commits. From a recording, each commit draws whole launches,
+with head and base swapped at random. With a base it stops where the real rule does, and the reference gets
+the first launch. Without one it gets three launches, and a recording that has no reference lends its base.
 """
 
 import argparse
-from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from functools import partial
 from pathlib import Path
-from statistics import fmean
 
 import numpy as np
 
@@ -19,7 +16,6 @@ from benchmarks.error_rates import CASES, TOLERANCE
 from benchmarks.recordings import RECORDINGS, read_launches
 from benchmarks.tables import print_table
 from bot.config.schema import Config
-from bot.history import summary
 from bot.history.condense import condense
 from bot.history.entries import FORMAT, UNIT, Entry, Figures
 from bot.history.follow import follow
@@ -29,10 +25,11 @@ from bot.stats.answer import MIN_LAUNCHES
 from bot.stats.launches import Floats, summarise
 from bot.stats.power import first_verdicts
 
-COMMITS = 500
+COMMITS = 400
 # The most that a case gets at one commit.
 LAUNCHES = 20
 START = datetime(2024, 1, 1, tzinfo=UTC)
+MACHINES = ("steady", "wandering", "jumping")
 
 
 def sha(number: int) -> str:
@@ -40,10 +37,10 @@ def sha(number: int) -> str:
 
 
 class Simulator:
-    def __init__(self, recording: Path, base: bool) -> None:
-        lines = read_launches(recording)
+    def __init__(self, noise: Path | str, base: bool) -> None:
+        self._noise, self._base = noise, base
+        lines = read_launches(noise) if isinstance(noise, Path) else _normal_launches()
         lines += [line | {"head": line["base"], "base": line["head"]} for line in lines]
-        self._base = base
         self._pool = summarise([(line["head"], line["base"]) for line in lines])
         self._has_reference = "reference" in lines[0] or not base
         each = [_condensed(line["head"], line.get("reference", line["base"])) for line in lines]
@@ -51,15 +48,18 @@ class Simulator:
 
     def entries(self, slowdowns: Floats, seed: int) -> list[Entry]:
         """`slowdowns` holds what each commit adds to the time, as a fraction."""
-        drawn = np.random.default_rng(seed).integers(self._pool.count, size=(len(slowdowns), LAUNCHES))
+        random, commits = np.random.default_rng(seed), len(slowdowns)
+        drawn = random.integers(self._pool.count, size=(commits, LAUNCHES))
         runs = self._pool[drawn].shifted(np.log1p(slowdowns)[:, None])
-        counts = np.full(len(slowdowns), MIN_LAUNCHES)
-        if self._base:
+        counts = np.full(commits, MIN_LAUNCHES)
+        if self._base and isinstance(self._noise, Path):
             settled = sum(first_verdicts(runs, TOLERANCE, CASES))
-            counts = np.where(settled, np.maximum(settled, summary.LAUNCHES), LAUNCHES)
-        logs = self._logs[drawn].cumsum(axis=1)[np.arange(len(counts)), counts - 1] / counts[:, None]
+            counts = np.where(settled, settled, LAUNCHES)
+        logs = self._logs[drawn].cumsum(axis=1)[np.arange(commits), counts - 1] / counts[:, None]
         if self._base:
             logs[:, 1::2] = self._logs[drawn[:, 0], 1::2]
+        moves = {"wandering": 0.01, "jumping": 0.1 * (random.random(commits) < 1 / 50)}.get(str(self._noise), 0)
+        logs[:, ::2] += np.cumsum(moves * random.normal(size=commits))[:, None]
         figures = np.exp(logs + np.cumsum(np.log1p(slowdowns))[:, None] * [1, -1, 1, -1]).astype(object)
         if not self._has_reference:
             figures[:, 1::2] = None
@@ -70,16 +70,24 @@ class Simulator:
                 sha(number + 1),
                 START + timedelta(hours=number),
                 "CPU",
-                [Figures("step", "resnet50", {}, *row, tuple(changes[number][: count * self._base]))],
+                [Figures("step", "resnet50", {}, row[0], row[1], row[2], row[3], tuple(changes[number][: count * self._base]))],
                 base_commit=sha(number) if self._base else None,
                 reference="torch 1.13.1" if self._has_reference else None,
             )
             for number, (row, count) in enumerate(zip(figures.tolist(), counts.tolist(), strict=True))
         ]
 
-    def series(self, slowdowns: Floats, seed: int) -> Series:
+    def series(self, planted: dict[int, float], seed: int) -> Series:
+        slowdowns = np.zeros(COMMITS)
+        slowdowns[list(planted)] = list(planted.values())
         (series,) = follow(self.entries(slowdowns, seed), Config())
         return series
+
+
+def _normal_launches() -> list[dict[str, list[float]]]:
+    """Each side of each launch is off by 1.5%."""
+    times = 0.1 * np.exp(np.random.default_rng(0).normal(0, 0.015, (500, 3, 1)))
+    return [dict(zip(("head", "base", "reference"), launch, strict=True)) for launch in times.tolist()]
 
 
 def _condensed(head: list[float], reference: list[float]) -> Figures:
@@ -90,65 +98,49 @@ def _condensed(head: list[float], reference: list[float]) -> Figures:
     return condense(results, sha(0), START).cases[0]
 
 
-@dataclass(frozen=True)
-class Rates:
+def rates(simulator: Simulator, histories: int, seed: int) -> dict[str, float]:
     """Shares of histories."""
+    random, at = np.random.default_rng(seed), COMMITS - 70
 
-    false_step: float
-    false_drift: float
-    creep: float
-    spread_creep: float
+    def simulate(planted: dict[int, float]) -> Series:
+        return simulator.series(planted, int(random.integers(1 << 62)))
 
+    def wrong(series: Series) -> bool:
+        return bool(series.drift) or abs(series.points[-1].chained or 0) > 0.03
 
-def placed(simulator: Simulator, histories: int, seed: int = 0) -> float:
-    """How often a 5% step is found within two commits of its place."""
-    random = np.random.default_rng(seed)
+    def trial() -> dict[str, bool]:
+        lasting = simulate({at: 0.05})
+        return {
+            "5% sized": bool(lasting.drift and abs(lasting.drift.change - 0.05) <= 0.02),
+            "5% placed": any(abs(step.index - at) <= 2 and step.change > 0 for step in lasting.steps),
+            "Ten 2% found": bool(simulate(dict.fromkeys(range(COMMITS - 80, COMMITS, 8), 0.02)).drift),
+            "Flat, wrong": wrong(simulate({})),
+            "Reverted, wrong": wrong(simulate({at: 0.05, at + 30: 1 / 1.05 - 1})),
+        }
 
-    def trial(at: int) -> bool:
-        steps = _simulate(simulator, random, 0.05, [at]).steps
-        return any(abs(step.index - at) <= 2 and step.change > 0 for step in steps)
-
-    return fmean(map(trial, random.integers(25, COMMITS - 25, histories).tolist()))
-
-
-def rates(simulator: Simulator, histories: int, seed: int = 0) -> Rates:
-    simulate = partial(_simulate, simulator, np.random.default_rng(seed))
-
-    def trial() -> list[bool]:
-        flat = simulate(0, [])
-        return [
-            bool(flat.steps),
-            bool(flat.drift),
-            bool(simulate(0.02, range(COMMITS - 10, COMMITS)).drift),
-            bool(simulate(0.02, range(COMMITS - 80, COMMITS, 8)).drift),
-        ]
-
-    return Rates(*np.mean([trial() for _ in range(histories)], axis=0).tolist())
-
-
-def _simulate(
-    simulator: Simulator, random: np.random.Generator, slowdown: float, at: Sequence[int]
-) -> Series:
-    slowdowns = np.zeros(COMMITS)
-    slowdowns[np.array(at, int)] = slowdown
-    return simulator.series(slowdowns, int(random.integers(1 << 62)))
+    trials = [trial() for _ in range(histories)]
+    return {name: sum(each[name] for each in trials) / histories for name in trials[0]}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("recordings", type=Path, nargs="*", default=sorted(RECORDINGS.glob("*.jsonl")))
-    parser.add_argument("--histories", type=int, default=1000, help="for each figure; default: %(default)s")
-    parser.add_argument("--seed", type=int, default=1)
+    held_out = sorted(map(str, RECORDINGS.glob("held-out/*.jsonl")))
+    parser.add_argument("noises", nargs="*", default=[*MACHINES, *held_out])
+    parser.add_argument("--histories", type=int, default=200, help="for each figure; default: %(default)s")
+    parser.add_argument("--seed", type=int, default=2)
+    parser.add_argument("--no-base", action="store_true", help="measure head and the reference only")
     arguments = parser.parse_args()
-
-    def row(path: Path, base: bool) -> list[str]:
-        trials = Simulator(path, base), arguments.histories, arguments.seed
-        shares = [placed(*trials), *vars(rates(*trials)).values()]
-        return [path.stem, "yes" if base else "no", *(f"{share:.1%}" for share in shares)]
-
+    found = {
+        Path(noise).stem: rates(
+            Simulator(noise if noise in MACHINES else Path(noise), not arguments.no_base),
+            arguments.histories,
+            arguments.seed,
+        )
+        for noise in arguments.noises
+    }
     print_table(
-        ["Noise", "Base", "5% step placed", "False step", "False drift", "Ten 2% in a row", "Ten 2% in 80"],
-        (row(path, base) for path in arguments.recordings for base in (True, False)),
+        ["Noise", *next(iter(found.values()))],
+        ([name, *(f"{share:.1%}" for share in row.values())] for name, row in found.items()),
     )
 
 

@@ -30,7 +30,8 @@ def record(kept: store.Store, suite: str, new: list[Entry], config: Config) -> t
     def summarise(root: Path) -> tuple[list[Series], list[str]]:
         entries, problems = store.load(root, suite)
         series = follow(entries, config)
-        write_whole(root / summary_path(suite), summarise_drift(series).model_dump_json().encode() + b"\n")
+        summary = summarise_drift(series).model_dump_json(exclude_defaults=True)
+        write_whole(root / summary_path(suite), f"{summary}\n".encode())
         return series, problems
 
     return kept.change("Update the summary", summarise)

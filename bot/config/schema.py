@@ -149,6 +149,20 @@ class CommentConfig(Model):
     )
 
 
+def _sha(text: str) -> str:
+    if not re.fullmatch(r"[0-9a-f]{7,64}", sha := text.strip().lower()):
+        raise ValueError(f"{shown(text)} is not a commit; write at least the first 7 characters of its SHA")
+    return sha
+
+
+class HistoryConfig(Model):
+    """The default branch's history."""
+
+    accept: dict[Name, Annotated[str, AfterValidator(_sha)]] = Field(
+        default={}, description='For a case, or "*" for all: the commit up to which its losses are accepted.'
+    )
+
+
 class Case(_OwnTolerances):
     """A named workload with its parameters and thresholds."""
 
@@ -202,6 +216,7 @@ class Config(Document):
     gate: GateConfig = Field(default_factory=GateConfig)
     run: RunConfig = Field(default_factory=RunConfig)
     comment: CommentConfig = Field(default_factory=CommentConfig)
+    history: HistoryConfig = Field(default_factory=HistoryConfig)
     cases: list[Case] = Field(
         default=[], alias="case", max_length=MAX_CASES, description="These replace the built-in suite."
     )

@@ -2,14 +2,17 @@
 
 import math
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
-from statistics import fmean, geometric_mean
+from statistics import fmean, geometric_mean, stdev
 
 from pydantic import JsonValue
 
-from bot.history.entries import FORMAT, SHORT_SHA, UNIT, Entry, Figures
+from bot.history.entries import FORMAT, SHORT_SHA, UNIT, Entry, Figures, Reading
+from bot.metrics.crashes import CRASHES
 from bot.metrics.step_time import pairs
+from bot.metrics.table import METRICS
 from bot.model.results import CaseResult, Results
 from bot.stats.launches import summarise
 from bot.verdict.figures import significant
@@ -51,6 +54,7 @@ def _figures(case: CaseResult, version: str | None) -> Figures:
             seconds=_short(_mean(head)),
             best_seconds=_short(_best(head)),
             changes=tuple(round(change / UNIT) for change in summarise(pairs(case)).typical.tolist()),
+            metrics=tuple(_readings(case)),
         )
     if paired := case.shared("head", "reference"):
         head, reference = [each["head"] for each in paired], [each["reference"] for each in paired]
@@ -60,6 +64,17 @@ def _figures(case: CaseResult, version: str | None) -> Figures:
             best_speed=_short(_best(reference) / _best(head)),
         )
     return figures
+
+
+def _readings(case: CaseResult) -> Iterator[Reading]:
+    """Crashes are read only from a run that had one, so they make no series."""
+    for metric in METRICS:
+        for label, unit, paired, higher_is_better in () if metric is CRASHES else metric.read(case):
+            if paired and all(abs(figure) <= 1e20 for pair in paired for figure in pair):
+                head, base = (_short(fmean(side)) for side in zip(*paired, strict=True))
+                spread = stdev(one - other for one, other in paired) if len(paired) > 1 else 0
+                error = significant(spread / math.sqrt(len(paired)), 2)
+                yield Reading(metric.key, label, unit, head, base, error, len(paired), higher_is_better)
 
 
 def _with_defaults(case: CaseResult, version: str | None) -> dict[str, JsonValue]:

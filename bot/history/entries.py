@@ -1,11 +1,11 @@
-"""The stored format. Files outlive the code that wrote them: add a format, and never change this one."""
+"""The stored format. Files outlive the code that wrote them: only optional keys may be added to a format."""
 
 import hashlib
 import json
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated, Final, Literal
+from typing import Annotated, Final, Literal, NamedTuple
 
 from pydantic import AfterValidator, AwareDatetime, Field, JsonValue, TypeAdapter, ValidationError
 
@@ -30,6 +30,19 @@ def _in_utc(date: datetime) -> datetime:
         raise ValueError("it is out of range") from None
 
 
+class Reading(NamedTuple):
+    """Another metric of one run: each side's mean over the launches, and the error of their difference."""
+
+    key: str  # Of its tolerance.
+    label: str
+    unit: str
+    head: Annotated[float, Field(ge=-1e20, le=1e20)]
+    base: Annotated[float, Field(ge=-1e20, le=1e20)]
+    error: Annotated[float, Field(ge=0, le=1e21)]
+    launches: Annotated[int, Field(ge=1, le=10**9)]
+    higher_is_better: bool
+
+
 # Dataclasses, because a history holds tens of thousands of these and a model takes longer to load.
 @dataclass(frozen=True, slots=True)
 class Figures:
@@ -45,6 +58,7 @@ class Figures:
     best_speed: Positive | None = None
     # log(head / base) of each launch, in the order taken.
     changes: tuple[Annotated[int, Field(ge=-1_000_000, le=1_000_000)], ...] = ()
+    metrics: tuple[Reading, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

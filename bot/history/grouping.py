@@ -53,7 +53,24 @@ def group(entries: list[Entry], order: dict[str, int]) -> list[list[Recorded]]:
                 groups.append(commits)
                 variants.append((figures.params, commits))
             commits[entry.commit].append(Recorded(entry, figures))
-    return [list(map(_combine, commits.values())) for commits in groups]
+    return _join_renamed([list(map(_combine, commits.values())) for commits in groups], order)
+
+
+def _join_renamed(groups: list[list[Recorded]], order: dict[str, int]) -> list[list[Recorded]]:
+    """The same work on the same machine is one case, unless a commit has it under both names."""
+    joined: list[list[Recorded]] = []
+    by_work: dict[str, list[list[Recorded]]] = defaultdict(list)
+    for runs in groups:
+        entry, figures = runs[0]
+        alike = by_work[repr((figures.workload, sorted(figures.params.items()), entry.machine))]
+        commits = {run.entry.commit for run in runs}
+        earlier = [each for each in alike if commits.isdisjoint(run.entry.commit for run in each)]
+        if earlier:
+            earlier[0][:] = sorted(earlier[0] + runs, key=lambda run: order[run.entry.commit])
+        else:
+            alike.append(runs)
+            joined.append(runs)
+    return joined
 
 
 def _combine(runs: list[Recorded]) -> Recorded:

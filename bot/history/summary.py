@@ -4,13 +4,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from bot.history.series import Series
+from bot.history.series import STEP_LABEL, Series, drifted
 from bot.model.fields import Model, Name
 from bot.model.patterns import UNNAMED_SUITE
 
 BRANCH = "speed-stats-history"
-# What a case should get at each commit. Three settle a verdict, but are too noisy to add up.
-LAUNCHES = 5
 _MAX_LISTED = 100
 
 
@@ -19,6 +17,9 @@ class Drifted(Model):
     machine: Name
     change: Annotated[float, Field(gt=0)]
     commits: Annotated[int, Field(gt=0)]
+    metric: str = STEP_LABEL
+    # Of the change, if that is no fraction.
+    unit: str | None = None
 
 
 class Summary(Model):
@@ -36,9 +37,15 @@ def summary_path(suite: str) -> str:
 
 
 def summarise_drift(series: list[Series]) -> Summary:
-    drifted = [
-        Drifted(case=each.case, machine=each.machine, change=each.drift.change, commits=each.drift.commits)
-        for each in series
-        if each.drift and each.current
+    listed = [
+        Drifted(
+            case=each.case,
+            machine=each.machine,
+            change=drift.change,
+            commits=drift.commits,
+            metric=track.label,
+            unit=track.unit if track.absolute else None,
+        )
+        for each, track, drift in drifted(series)[:_MAX_LISTED]
     ]
-    return Summary(format=1, drifted=sorted(drifted, key=lambda each: -each.change)[:_MAX_LISTED])
+    return Summary(format=1, drifted=listed)

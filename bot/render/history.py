@@ -1,39 +1,55 @@
 """The history as a list, for a terminal or for programs."""
 
+from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
-from bot.history.series import Series
+from bot.history.series import Change, Series, Track
+from bot.render.amounts import amount, time
 from bot.render.words import SIGNALS, counted, settings
 from bot.system.text import inert, inert_json, one_line
-from bot.verdict.figures import in_milliseconds, percent
+from bot.verdict.figures import percent
+
+
+def signed(track: Track, change: float) -> str:
+    if track.absolute:
+        return ("-" if change < 0 else "+") + amount(abs(change), track.unit)
+    return percent(change)
+
+
+def with_error(track: Track, found: Change) -> str:
+    """With two standard errors."""
+    return f"{signed(track, found.change)} ± {signed(track, 2 * found.error)[1:]}"
 
 
 def render_history(series: list[Series]) -> str:
     return inert("\n".join(line for each in series for line in _lines(each)))
 
 
-def _lines(series: Series) -> list[str]:
+def _lines(series: Series) -> Iterator[str]:
     first, last = series.points[0], series.points[-1]
     timed = next((point for point in reversed(series.points) if point.seconds), last)
     figures = [
         counted(len(series.points), "commit"),
         f"{first.commit[:7]} to {last.commit[:7]}",
-        in_milliseconds(timed.seconds) if timed.seconds else "",
+        time(timed.seconds) if timed.seconds else "",
         f"relative speed {timed.relative_speed:.2f}" if timed.relative_speed else "",
-        "" if last.chained is None else f"chained {percent(last.chained)}",
+        f"{percent(last.chained)} in all" if last.chained else "",
+        f"accepted up to {series.accepted[:7]}" if series.accepted else "",
     ]
     ended = "" if series.current else f", ended, with {settings(series.params) or 'no parameters'}"
-    lines = [
-        one_line(f"{series.case} on {series.machine}{ended}: {', '.join(filter(None, figures))}"),
-        *(
-            f"  step  {percent(step.change)} at {step.commit[:7]}, by {SIGNALS[step.signal]}"
-            for step in series.steps
-        ),
-    ]
-    if drift := series.drift:
-        lines.append(f"  drift {percent(drift.change)} since {drift.commit[:7]}, by {SIGNALS[drift.signal]}")
-    return lines
+    yield one_line(f"{series.case} on {series.machine}{ended}: {', '.join(filter(None, figures))}")
+    for number, track in enumerate(series.tracks()):
+        found = [("step ", step, _place(step)) for step in track.steps]
+        found += [("drift", track.drift, f"since {track.drift.commit[:7]}")] if track.drift else []
+        about = f"{one_line(track.label)}: " if number else ""
+        for what, each, where in found:
+            error = signed(track, 2 * each.error)[1:]
+            yield f"  {about}{what} {signed(track, each.change)} {where} (± {error}), by {SIGNALS[each.signal]}"
+
+
+def _place(step: Change) -> str:
+    return f"at {step.commit[:7]}" if step.commits == 1 else f"from {step.commit[:7]} to {step.last[:7]}"
 
 
 def render_history_json(series: list[Series]) -> str:
@@ -42,11 +58,14 @@ def render_history_json(series: list[Series]) -> str:
 
 def _data(series: Series) -> dict[str, Any]:
     """`asdict` would take seconds over the points of a long history."""
-    return vars(series) | {
+    return _with_findings(series) | {
         "points": [
             {name: getattr(point, name) for name in point.__slots__} | {"date": point.date.isoformat()}
             for point in series.points
         ],
-        "steps": list(map(asdict, series.steps)),
-        "drift": series.drift and asdict(series.drift),
+        "metrics": list(map(_with_findings, series.metrics)),
     }
+
+
+def _with_findings(each: Series | Track) -> dict[str, Any]:
+    return vars(each) | {"steps": list(map(asdict, each.steps)), "drift": each.drift and asdict(each.drift)}

@@ -1,59 +1,69 @@
 """The default branch's history as one HTML page."""
 
-from collections.abc import Iterable
+import json
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from hashlib import sha256
 
-from bot.history.series import Drift, HistoryStep, Point, Series
+from bot.history.series import Change, Series, Track, drifted
+from bot.render.amounts import amount, time_unit
+from bot.render.history import signed, with_error
 from bot.render.html.page import Chart, render_page
 from bot.render.words import SIGNALS, counted, work
 from bot.system.text import one_line
-from bot.verdict.figures import in_milliseconds, percent, printed, significant
+from bot.verdict.figures import printed, significant
 
-# How many of a series' newest commits are listed as text.
-LATEST = 10
+# How many of a series' newest commits, and of the entries that were left out, are listed.
+LISTED = 10
 
 
 @dataclass(frozen=True)
-class Event:
-    """A step or a drift."""
+class Section:
+    """One metric of a series."""
 
-    what: str
-    commit: str
-    date: str
-    change: str
-    signal: str
+    track: Track
+    latest: str
+    chart: Chart
 
 
 @dataclass(frozen=True)
 class Card:
     series: Series
-    anchor: str
-    work: str
-    span: str
+    anchors: list[str]  # For its name, then for each former one.
+    about: str
     overview: list[str]
-    events: list[Event]
+    sections: list[Section]
     latest: list[tuple[str, list[str]]]
-    chart: Chart
 
 
-def render_dashboard(series: list[Series], commit_url: str | None) -> bytes:
+def render_dashboard(series: list[Series], commit_url: str | None, left_out: Sequence[str] = ()) -> bytes:
     """A SHA appended to `commit_url` is the address of its commit."""
     # Most series share their commits, so the page holds each once and the charts refer to it by number.
     points = {point.commit: point for each in series for point in each.points}
     numbers = {commit: number for number, commit in enumerate(points)}
+    worse = drifted(series)
+    ranks = {id(each): rank for rank, (each, *_) in reversed(list(enumerate(worse)))}
     groups: dict[str, list[Card]] = {}
-    for number, each in enumerate(sorted(series, key=_urgency), 1):
+    for each in sorted(series, key=lambda each: (not each.current, ranks.get(id(each), len(worse)))):
         heading = each.machine + ("" if each.current else ": no longer measured")
-        groups.setdefault(heading, []).append(_card(each, f"series-{number}", numbers))
-    tone, summary = _summary(series)
+        groups.setdefault(heading, []).append(_card(each, numbers))
+    cases = counted(sum(each.current for each in series), "case")
     return render_page(
         "dashboard",
         True,
-        tone=tone,
-        summary=summary,
+        summary=f"⚠️ {len(ranks)} of {cases} worse now" if worse else f"No slowdown found in {cases}",
+        worse=[(each, _anchor(each, each.case), track, drift) for each, track, drift in worse],
+        accept=worse and f'{json.dumps(worse[0][0].case, ensure_ascii=False)} = "{worse[0][0].points[-1].commit[:12]}"',
+        left_out=left_out,
+        listed=LISTED,
         groups=groups,
-        commits=[[one_line(commit), _date(point)] for commit, point in points.items()],
+        commits=[[one_line(commit), f"{point.date:%Y-%m-%d %H:%M:%S}"] for commit, point in points.items()],
         commit_url=_prefix(commit_url),
+        signals=SIGNALS,
+        counted=counted,
+        with_error=with_error,
+        day=_day,
     )
 
 
@@ -63,101 +73,87 @@ def _prefix(url: str | None) -> str | None:
     return url if url.endswith(("/", "=")) else f"{url}/"
 
 
-def _urgency(series: Series) -> tuple[bool, bool, bool]:
-    return not series.current, not series.drift, not any(step.change > 0 for step in series.steps)
+def _anchor(series: Series, name: str) -> str:
+    """It follows from what the series is, so a link survives every later commit."""
+    identity = json.dumps([name, series.machine, series.workload, series.params], sort_keys=True)
+    return f"{re.sub(r'[^A-Za-z0-9]+', '-', name)[:40]}-{sha256(identity.encode()).hexdigest()[:6]}"
 
 
-def _summary(series: list[Series]) -> tuple[str, str]:
-    current = [each for each in series if each.current]
-    drifted = sum(bool(each.drift) for each in current)
-    slower = sum(step.change > 0 for each in current for step in each.steps)
-    found = [f"{drifted} drifted"] * bool(drifted) + [f"{counted(slower, 'step')} slower"] * bool(slower)
-    text = f"{len(current)} series: {', '.join(found) or 'no slowdown found'}"
-    return ("unsure", f"⚠️ {text}") if found else ("", text)
+def _day(series: Series, found: Change) -> str:
+    return series.points[found.index].date.date().isoformat()
 
 
-def _card(series: Series, anchor: str, numbers: dict[str, int]) -> Card:
-    points = series.points
-    slower = sum(step.change > 0 for step in series.steps)
-    steps = {"slower": slower, "faster": len(series.steps) - slower}
+def _card(series: Series, numbers: dict[str, int]) -> Card:
+    points, tracks = series.points, series.tracks()
+    commits = [numbers[point.commit] for point in points]
+    sections = [
+        Section(track, _value(track, _newest(track.values)), _chart(series, track, commits, track is tracks[0]))
+        for track in tracks
+    ]
     overview = [
-        f"⚠️ {percent(series.drift.change)}" if series.drift else "",
-        ", ".join(f"{count} {way}" for way, count in steps.items() if count),
-        _time(_newest(point.seconds for point in reversed(points))),
-        _change(points[-1].chained),
-        _speed(_newest(point.relative_speed for point in reversed(points))),
+        sections[0].latest,
+        _change(tracks[0], points[-1].chained),
+        _speed(_newest([point.relative_speed for point in points])),
     ]
     latest = [
-        (
-            p.commit,
-            [_date(p), _time(p.seconds), _change(p.change), _change(p.chained), _speed(p.relative_speed)],
-        )
-        for p in reversed(points[-LATEST:])
+        (p.commit, [f"{p.date:%Y-%m-%d}", _value(tracks[0], p.seconds), _change(tracks[0], p.change), _speed(p.relative_speed)])
+        for p in reversed(points[-LISTED:])
     ]
-    span = f"{counted(len(points), 'commit')}, {_date(points[0])} to {_date(points[-1])}"
-    about = work(series.workload, series.params)
-    return Card(series, anchor, about, span, overview, _events(series), latest, _chart(series, numbers))
+    anchors = [_anchor(series, name) for name in (series.case, *series.former_names)]
+    return Card(series, anchors, work(series.workload, series.params), overview, sections, latest)
 
 
-def _events(series: Series) -> list[Event]:
-    """The drift, then the steps from the newest back."""
-    drifts = [series.drift] if series.drift else []
-    named: list[tuple[str, Drift | HistoryStep]] = [
-        *((f"drift over {counted(drift.commits, 'commit')}", drift) for drift in drifts),
-        *(("step slower" if step.change > 0 else "step faster", step) for step in reversed(series.steps)),
-    ]
-    return [
-        Event(what, each.commit, _date(series.points[each.index]), percent(each.change), SIGNALS[each.signal])
-        for what, each in named
-    ]
-
-
-def _chart(series: Series, numbers: dict[str, int]) -> Chart:
-    points = series.points
+def _chart(series: Series, track: Track, commits: list[int], is_time: bool) -> Chart:
+    scale, unit = _unit(track)
     panels = {
-        "base": [_short(point.chained) for point in points],
-        "reference": [_short(point.relative_speed) for point in points],
+        "measured": _short(track.values, scale),
+        "standing": _short(track.standing, scale if track.absolute else 0.01),
+        "reference": _short([point.relative_speed for point in series.points] * is_time, 1),
     }
-    panels = {signal: values for signal, values in panels.items() if set(values) != {None}}
-    milliseconds = [_short(point.seconds and point.seconds * 1000) for point in points]
-    # The chain wanders, so it is always shown beside a level.
-    if "reference" not in panels and any(milliseconds):
-        panels["time"] = milliseconds
+    panels = {name: values for name, values in panels.items() if any(each is not None for each in values)}
     references: list[tuple[int, str]] = []
-    last = None
-    for index, point in enumerate(points):
-        if point.reference not in (None, last):
-            last = point.reference
-            references.append((index, one_line(str(last))))
+    for index, point in enumerate(series.points * is_time):
+        if point.reference and (not references or references[-1][1] != one_line(point.reference)):
+            references.append((index, one_line(point.reference)))
     data = {
-        "commits": [numbers[point.commit] for point in points],
+        "label": one_line(track.label),
+        "unit": one_line(unit),
+        "absolute": track.absolute,
+        "commits": commits,
         "panels": panels,
-        "milliseconds": milliseconds,
         "references": references,
-        "steps": list(map(vars, series.steps)),
-        "drift": series.drift and vars(series.drift),
+        "steps": [[step.index, step.change > 0, with_error(track, step)] for step in track.steps],
+        "drift": track.drift and track.drift.index,
     }
-    return Chart("history", 130 + 170 * len(panels), data)
+    return Chart("history", 80 + 130 * len(panels), data)
 
 
-def _newest(values: Iterable[float | None]) -> float | None:
-    return next((value for value in values if value is not None), None)
+def _unit(track: Track) -> tuple[float, str]:
+    """One that suits the newest figure, and its size."""
+    newest = abs(_newest(track.values) or 0)
+    if track.unit == "seconds":
+        power, name = time_unit(newest)
+        return 10.0**power, name
+    if track.unit.startswith("bytes"):
+        power = sum(newest >= 1000**each for each in (1, 2, 3))
+        return 1000.0**power, track.unit.replace("bytes", ("B", "kB", "MB", "GB")[power])
+    return 1, track.unit
 
 
-def _short(value: float | None) -> float | None:
-    return value and significant(value, 4)
+def _newest(values: list[float | None]) -> float | None:
+    return next((value for value in reversed(values) if value is not None), None)
 
 
-def _date(point: Point) -> str:
-    return point.date.date().isoformat()
+def _short(values: list[float | None], scale: float) -> list[float | None]:
+    return [value and significant(value / scale, 4) for value in values]
 
 
-def _time(seconds: float | None) -> str:
-    return "" if seconds is None else in_milliseconds(seconds)
+def _value(track: Track, value: float | None) -> str:
+    return "" if value is None else amount(value, track.unit)
 
 
-def _change(change: float | None) -> str:
-    return "" if change is None else percent(change)
+def _change(track: Track, change: float | None) -> str:
+    return "" if change is None else signed(track, change) if change else "none"
 
 
 def _speed(speed: float | None) -> str:

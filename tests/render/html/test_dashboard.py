@@ -1,75 +1,101 @@
 from dataclasses import replace
 
 import pytest
+from playwright.sync_api import expect
 
 from bot.render.html.dashboard import render_dashboard
-from tests.render.html.histories import URL, mixed, series, sha
+from tests.render.html.histories import URL, commit, mixed, series
 from tests.render.html.markup import Page
 from tests.render.html.outcomes import HOSTILE
+from tests.render.html.visit import middle, texts
 
 
-def test_steps_and_drift_are_listed_with_links_to_their_commits():
-    page = Page(render_dashboard(mixed(), URL))
-    assert "5 series: 1 drifted, 2 steps slower" in page.text
-    assert [row[:3] for row in page.rows[1:4]] == [
-        ["creeping", "⚠️ +13.3%", ""],
-        ["stepped", "", "1 slower, 1 faster"],
-        ["flat", "", ""],
-    ]
-    assert ["drift over 25 commits", sha(175)[:7], "+13.3%", "2026-02-21", "change against base"] in page.rows
-    assert ["step slower", sha(8)[:7], "+5.0%", "2026-01-03", "relative speed"] in page.rows
-    assert {URL + sha(index) for index in (175, 40, 150, 8)} <= set(page.links)
+def page_of(*history, url=URL):
+    return Page(render_dashboard(list(history), url))
+
+
+def test_it_leads_with_what_is_worse_now_worst_first():
+    page = page_of(*mixed())
+    assert "3 of 6 cases worse now" in page.text
+    assert [row[0].split()[0] for row in page.rows[1:4]] == ["hungry", "creeping", "stepped"]
+    assert (page.rows[1][1].split()[0], "Peak memory" in page.rows[1][1]) == ("+151.8%", True)
+    assert {URL + commit(index) for index in (40, 150, 140)} <= set(page.links)
     assert page.text.index("CPU, 8 cores") < page.text.index("GeForce GTX 1080: no longer measured")
 
 
-def test_a_speed_up_is_no_warning():
-    page = Page(render_dashboard([series(steps=[(20, -0.1)])], URL))
-    assert "1 series: no slowdown found" in page.text
-    assert "step faster" in page.text
+@pytest.mark.parametrize("steps", [[(20, -0.1)], [(20, 0.25), (40, -0.2)]], ids=["speed-up", "revert"])
+def test_what_is_not_slower_now_is_no_warning(steps):
+    page = page_of(series(steps=steps))
+    assert ("No slowdown found in 1 case" in page.text, "⚠️" in page.text) == (True, False)
+    assert URL + commit(20) in page.links
 
 
-def test_a_chart_has_the_panels_that_there_are_figures_for():
-    charts = Page(render_dashboard(mixed(), URL)).charts["history"]
-    assert [list(chart["panels"]) for chart in charts[2:5]] == [
-        ["base", "reference"],
-        ["reference"],
-        ["time"],
-    ]
-    assert charts[2]["references"] == [[0, "torch 1.13.1"], [101, "torch 1.13.1.post1"]]
+def test_every_case_has_its_time_in_real_units():
+    charts = [chart for chart in page_of(*mixed()).charts["history"] if chart["label"] == "Time a step"]
+    assert len(charts) == len(mixed())
+    assert all(chart["unit"] == "ms" and 90 < chart["panels"]["measured"][0] < 110 for chart in charts)
+
+
+def test_a_link_to_a_case_survives_a_new_rank_and_a_new_name():
+    (link,) = page_of(series("b"), url=None).links
+    assert page_of(series("a"), series("b", 61, steps=[(60, 0.3)]), url=None).links[:2] == [link, link]
+    assert f'id="{link[1:]}"'.encode() in render_dashboard([series("c", former_names=["b"])], None)
 
 
 def test_an_unchanged_build_hides_no_earlier_figure_and_is_no_new_reference():
     timed = series(commits=2)
-    untimed = replace(timed.points[-1], commit=sha(2), seconds=None, relative_speed=None, reference=None)
-    before = Page(render_dashboard([timed], URL))
-    after = Page(render_dashboard([replace(timed, points=[*timed.points, untimed])], URL))
-    assert after.rows[1] == before.rows[1]
+    untimed = replace(timed.points[-1], commit=commit(2), seconds=None, relative_speed=None, reference=None)
+    after = page_of(replace(timed, points=[*timed.points, untimed]))
+    assert after.rows[1] == page_of(timed).rows[1]
     assert after.charts["history"][0]["references"] == [[0, "torch 1.13.1"]]
 
 
 @pytest.mark.parametrize("url", [None, "javascript:alert(1)//"])
 def test_without_a_web_address_commits_are_not_linked(url):
     html = render_dashboard([series(steps=[(20, 0.1)])], url)
-    page = Page(html)
-    assert sha(20)[:7] in page.text
-    assert page.links == ["#series-1"]
+    assert commit(20)[:7] in Page(html).text
+    assert all(link.startswith("#") for link in Page(html).links)
     assert b'"url":null' in html
 
 
 def test_names_make_no_markup():
-    history = [series(name, 4, reference=name, machine=name, params={name: name}) for name in HOSTILE]
-    page = Page(render_dashboard(history, None))
+    page = page_of(*(series(name, 4, reference=name, machine=name, params={name: name}) for name in HOSTILE))
     assert set(HOSTILE) <= {row[0] for row in page.rows}
     assert [chart["references"][0][1] for chart in page.charts["history"]] == HOSTILE
     assert not page.tags & {"img", "b"}
 
 
 def test_a_commit_that_series_share_is_in_the_page_once():
-    assert render_dashboard([series(name) for name in "abc"], URL).decode().count(sha(5)) == 1
+    assert render_dashboard([series(name) for name in "abc"], URL).decode().count(commit(5)) == 1
 
 
-def test_a_chain_with_no_reference_is_shown_beside_the_time():
-    both = series()
-    alone = replace(both, points=[replace(point, relative_speed=None) for point in both.points])
-    (chart,) = Page(render_dashboard([alone], URL)).charts["history"]
-    assert list(chart["panels"]) == ["base", "time"]
+def test_a_chart_runs_over_dates_and_marks_steps_and_links_a_point(visit):
+    history = [series("long", 400, steps=[(100, 0.2), (250, -0.1)]), *mixed()[3:]]
+    seen = visit(render_dashboard([replace(history[0]), *history[2:]], URL), width=390, color_scheme="dark")
+    chart = seen.chart("history")
+    assert texts(chart, ".legendtext") == ["worse", "better", "new reference"]
+    assert "Jan" in texts(chart, ".xtick")[0]
+    step = chart.locator(".scatterlayer .point").first
+    assert seen.hover(step)[-1].startswith("step: +")
+    seen.page.mouse.click(*middle(step))
+    expect(seen.page.locator("figcaption a")).to_have_attribute("href", URL + commit(100))
+    assert seen.fits()
+
+
+def test_the_range_is_chosen_by_touch_and_reset_by_keyboard(visit):
+    seen = visit(render_dashboard([series(commits=200)], URL), width=390, has_touch=True)
+    points = seen.chart("history").locator(".subplot.xy .point")
+    seen.page.get_by_role("button", name="Last 30").tap()
+    expect(points).to_have_count(30)
+    seen.page.get_by_role("button", name="Reset").press("Enter")
+    expect(points).to_have_count(0)
+    assert seen.chart("history").evaluate("chart => chart.data[0].x.length") == 200
+
+
+def test_names_in_a_chart_stay_text(visit):
+    hostile = series(HOSTILE[0], 10, reference=HOSTILE[3], machine=HOSTILE[2], workload=HOSTILE[1])
+    seen = visit(render_dashboard([hostile], None))
+    switch = seen.chart("history").locator(".scatterlayer .point").last
+    assert seen.hover(switch)[-1] == HOSTILE[3] + ".post1"
+    assert seen.page.locator("h2").inner_text() == HOSTILE[2]
+    assert seen.page.locator("main img, a:not([href^='#'])").count() == 0
