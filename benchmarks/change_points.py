@@ -1,6 +1,6 @@
 """The history's error rates: `python -m benchmarks.change_points [NOISE...]`.
 
-A noise is a recording, or `steady`, `wandering` or `jumping`: 1.5% a launch, on a machine that keeps its speed,
+A noise is a recording, or `steady`, `wandering` or `jumping`: 1.5% a launch, on a machine that holds still,
 moves by 1% a commit, or jumps by 10% once in 50 commits. From a recording, each commit draws whole launches,
 with head and base swapped at random. With a base it stops where the real rule does, and the reference gets
 the first launch. Without one it gets three launches, and a recording that has no reference lends its base.
@@ -58,7 +58,9 @@ class Simulator:
         logs = self._logs[drawn].cumsum(axis=1)[np.arange(commits), counts - 1] / counts[:, None]
         if self._base:
             logs[:, 1::2] = self._logs[drawn[:, 0], 1::2]
-        moves = {"wandering": 0.01, "jumping": 0.1 * (random.random(commits) < 1 / 50)}.get(str(self._noise), 0)
+        moves = {"wandering": 0.01, "jumping": 0.1 * (random.random(commits) < 1 / 50)}.get(
+            str(self._noise), 0
+        )
         logs[:, ::2] += np.cumsum(moves * random.normal(size=commits))[:, None]
         figures = np.exp(logs + np.cumsum(np.log1p(slowdowns))[:, None] * [1, -1, 1, -1]).astype(object)
         if not self._has_reference:
@@ -70,7 +72,18 @@ class Simulator:
                 sha(number + 1),
                 START + timedelta(hours=number),
                 "CPU",
-                [Figures("step", "resnet50", {}, row[0], row[1], row[2], row[3], tuple(changes[number][: count * self._base]))],
+                [
+                    Figures(
+                        "step",
+                        "resnet50",
+                        {},
+                        row[0],
+                        row[1],
+                        row[2],
+                        row[3],
+                        tuple(changes[number][: count * self._base]),
+                    )
+                ],
                 base_commit=sha(number) if self._base else None,
                 reference="torch 1.13.1" if self._has_reference else None,
             )

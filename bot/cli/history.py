@@ -7,13 +7,14 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from bot.cli.recording import entries_to_record, record
-from bot.config.schema import load_config
+from bot.config.schema import Config, load_config
 from bot.errors import InputError
 from bot.history import store
 from bot.history.branch import open_branch
 from bot.history.follow import follow
 from bot.history.series import Series
 from bot.render.history import render_history, render_history_json
+from bot.system.text import inert
 from bot.system.writing import write_whole
 
 _MAX_PROBLEMS = 10
@@ -30,11 +31,13 @@ def history(arguments: Namespace) -> int:
         else:
             entries, problems = store.load(kept.read(), suite)
             series = follow(entries, config)
+    problems = unread + problems
+    _warn_of_idle_acceptances(config, series)
     if series:
         print(render_history_json(series) if arguments.format == "json" else render_history(series))
         if arguments.dashboard:
-            _plot(series, arguments.dashboard, arguments.commit_url)
-    if problems := unread + problems:
+            _plot(series, arguments.dashboard, arguments.commit_url, problems)
+    if problems:
         more = [f"And {len(problems) - _MAX_PROBLEMS} more."] * (len(problems) > _MAX_PROBLEMS)
         raise InputError("\n".join(["These were left out:", *problems[:_MAX_PROBLEMS], *more]))
     if not series:
@@ -57,6 +60,19 @@ def _check(arguments: Namespace) -> None:
         raise InputError(f"--folder: {arguments.folder} is a file. Name a folder; results go after --record.")
 
 
+def _warn_of_idle_acceptances(config: Config, series: list[Series]) -> None:
+    """No error: suites share a config, and a commit may be recorded later."""
+    names = {"*", *(name for each in series for name in (each.case, *each.former_names))}
+    for name, sha in config.history.accept.items():
+        recorded = any(point.commit.startswith(sha) for each in series for point in each.points)
+        if name not in names or not recorded:
+            missing = f"case {name!r}" if recorded else f"commit {sha}"
+            print(
+                inert(f"history.accept: this history has no {missing}, so that line accepts nothing."),
+                file=sys.stderr,
+            )
+
+
 def _open(arguments: Namespace) -> AbstractContextManager[store.Store]:
     if arguments.remote is None:
         return nullcontext(store.Folder(arguments.folder))
@@ -67,12 +83,12 @@ def _open(arguments: Namespace) -> AbstractContextManager[store.Store]:
     return open_branch(f"{repository_url()}.git", git_credentials())
 
 
-def _plot(series: list[Series], out: Path, commit_url: str | None) -> None:
+def _plot(series: list[Series], out: Path, commit_url: str | None, left_out: list[str]) -> None:
     from bot.render.html.dashboard import render_dashboard
 
     if commit_url is None and {"GITHUB_SERVER_URL", "GITHUB_REPOSITORY"} <= os.environ.keys():
         from bot.github.pushes import repository_url
 
         commit_url = f"{repository_url()}/commit/"
-    write_whole(out, render_dashboard(series, commit_url))
+    write_whole(out, render_dashboard(series, commit_url, left_out))
     print(f"The dashboard is in {out}", file=sys.stderr)

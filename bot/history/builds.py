@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from bot.history.grouping import Recorded
 from bot.stats.launches import Flags, Floats
@@ -18,10 +18,10 @@ class Builds:
     shared: Flags  # Whether its base is that of the build before.
     blind: Flags  # Whether its base is an older build, so that the change says nothing of this one alone.
 
-    def spread(self, figures: ArrayLike) -> Floats:
+    def spread(self, figures: Floats) -> Floats:
         """From a figure for each run to one for each build."""
         spread = np.full(len(self.shared), np.nan)
-        spread[self.of_run[self.timed]] = np.asarray(figures, float)[self.timed]
+        spread[self.of_run[self.timed]] = figures[self.timed]
         return spread
 
     def alike(self, settings: list[object]) -> Flags:
@@ -53,4 +53,6 @@ def lay_out(runs: list[Recorded]) -> Builds:
             last_base = base
         built[entry.commit] = len(kinds) - 1
     timed = np.array([bool(figures.seconds) for _, figures in runs])
-    return Builds(np.array(list(built.values())), timed, np.array(kinds) == "shared", np.array(kinds) == "blind")
+    return Builds(
+        np.array(list(built.values())), timed, np.array(kinds) == "shared", np.array(kinds) == "blind"
+    )

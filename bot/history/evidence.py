@@ -53,9 +53,9 @@ def against_base(change: Floats, variance: Floats, freedom: Floats, shared: Flag
 def over_time(level: Floats, comparable: Flags) -> Evidence:
     """A measured level also moves with the machine. It counts for as much as the machine is steady."""
     known = np.flatnonzero(np.isfinite(level))
-    noise = np.full(len(level), UNKNOWN)
+    noise: Floats = np.full(len(level), UNKNOWN)
     if len(known) < FEW:
-        return _differences(np.zeros(len(level)), noise, comparable & False, noise)
+        return _differences(np.zeros(len(level)), noise, np.zeros_like(comparable), np.zeros(len(level)))
     values, lag = level[known], min(max(len(known) // 10, 2), NEIGHBOURS // 2)
     near, middle = _scatter(values, 1), median_filter(values, 5, mode="mirror")
     usual = max(near / 6 * float(_doubt(np.array(len(known) / 2))), LEAST_NOISE**2)

@@ -53,7 +53,9 @@ class Fit:
         """The changes of the code, oldest first, each with its size and its error."""
         errors = np.sqrt(np.abs(self._covariance.diagonal()))
         found = zip(self._causes, self._sizes * self._widths(), errors * self._widths(), strict=True)
-        return sorted((cause, float(size), float(error)) for cause, size, error in found if cause.only is None)
+        return sorted(
+            (cause, float(size), float(error)) for cause, size, error in found if cause.only is None
+        )
 
     def standing(self) -> Floats:
         """Of every build, against the one before the first."""
@@ -65,7 +67,10 @@ class Fit:
     def since(self, build: int) -> tuple[float, float]:
         """How the newest build stands against this one, and the error of that."""
         after = np.array(
-            [np.clip(start + width - 1 - build, 0, width) * (only is None) for start, width, only in self._causes]
+            [
+                np.clip(start + width - 1 - build, 0, width) * (only is None)
+                for start, width, only in self._causes
+            ]
         )
         return float(after @ self._sizes), float(np.sqrt(abs(after @ self._covariance @ after)))
 
@@ -103,13 +108,19 @@ class Fit:
     def _favour_reverts(self, gain: Floats) -> None:
         """Raises the gain of each step that would undo one which nothing undoes yet."""
         sizes = np.linalg.solve(self._gram, self._totals(self._weighted)) * self._widths()
-        steps = [(cause.start, size) for cause, size in zip(self._causes, sizes, strict=True) if cause.only is None]
+        steps = [
+            (cause.start, size) for cause, size in zip(self._causes, sizes, strict=True) if cause.only is None
+        ]
         reach = WIDTHS[-1]
         for start, size in steps:
-            if not any(abs(other - start) < reach and abs(size + undone) < abs(size) / 2 for other, undone in steps):
+            if not any(
+                abs(other - start) < reach and abs(size + undone) < abs(size) / 2 for other, undone in steps
+            ):
                 near = slice(max(start - reach, 0), start + reach)
                 score, information = self._score[0, near], self._information[0, near]
-                gain[near] = np.maximum(gain[near], -2 * size * score - size**2 * information - REVERT_PROOF**2)
+                gain[near] = np.maximum(
+                    gain[near], -2 * size * score - size**2 * information - REVERT_PROOF**2
+                )
 
     def _account_for(self, place: int, sign: int) -> None:
         """Takes what only this cause explains out of all scores, or with a `sign` of -1 puts it back."""

@@ -68,7 +68,7 @@ def _series(course: Course, config: Config, current: bool) -> Series:
     entry, newest = runs[-1]
     case = next((case for case in config.cases if case.name == newest.name), None)
     change, variance, count = _of_launches([figures.changes for _, figures in runs])
-    speeds = np.log(builds.spread([figures.best_speed for _, figures in runs]))
+    speeds = np.log(builds.spread(np.array([figures.best_speed for _, figures in runs], float)))
     references = [(each.reference, each.driver) if figures.best_speed else None for each, figures in runs]
     relative = over_time(-speeds, builds.alike(list(references)))
     evidence: dict[Signal, Evidence] = {
@@ -88,7 +88,9 @@ def _series(course: Course, config: Config, current: bool) -> Series:
             figures.speed,
             each.reference if figures.speed else None,
         )
-        for (each, figures), measured, standing in zip(runs, _share(change).tolist(), found.standing, strict=True)
+        for (each, figures), measured, standing in zip(
+            runs, _share(change).tolist(), found.standing, strict=True
+        )
     ]
     return Series(
         case=newest.name,
@@ -100,7 +102,9 @@ def _series(course: Course, config: Config, current: bool) -> Series:
         drift=found.drift,
         current=current,
         metrics=list(_other_metrics(course, config, case)),
-        former_names=[name for name in dict.fromkeys(run.figures.name for run in runs) if name != newest.name],
+        former_names=[
+            name for name in dict.fromkeys(run.figures.name for run in runs) if name != newest.name
+        ],
         accepted=runs[course.accepted].entry.commit if course.accepted >= 0 else None,
     )
 
@@ -133,15 +137,18 @@ def _track(course: Course, metric: Metric, readings: dict[int, Reading], toleran
     table[list(readings)] = [(each.head, each.base, each.error, each.launches) for each in readings.values()]
     head, base, error, count = table.T
     sign = -1 if newest.higher_is_better else 1
-    # An absolute metric is fitted on a scale on which its tolerance is 1%.
-    scale = 100 * max(tolerance, 1e-9)
+    # An absolute metric is fitted on a scale on which its tolerance is like the time's.
+    scale = max(tolerance, 1) / 0.03
     if metric.absolute:
         level, change, error = head / scale, (head - base) / scale, error / scale
     else:
         level, change, error = np.log(head), np.log(head / base), error / head
         tolerance = max(tolerance, metric.floor / max(newest.head - metric.floor, 1e-9))
     found = course.find(
-        {"base": _against_base(course, sign * change, error**2, count), "time": _over_time(course, sign * level)},
+        {
+            "base": _against_base(course, sign * change, error**2, count),
+            "time": _over_time(course, sign * level),
+        },
         tolerance,
         lambda fitted: fitted * scale if metric.absolute else sign * _share(sign * fitted),
     )
@@ -162,4 +169,5 @@ def _over_time(course: Course, level: Floats) -> Evidence:
 
 
 def _share(change: Floats) -> Floats:
-    return np.expm1(change.clip(-_MAX_LOG, _MAX_LOG))
+    share: Floats = np.expm1(change.clip(-_MAX_LOG, _MAX_LOG))
+    return share

@@ -1,6 +1,6 @@
 """What following the history produces. Names and versions come from results: escape them.
 
-A change is a fraction, and above zero is worse: 0.05 is 5% slower. That of an `absolute` track is in its unit.
+A change is a fraction, and above zero is worse: 0.05 is 5% slower. An `absolute` track's is in its unit.
 """
 
 from dataclasses import dataclass, field
@@ -79,5 +79,11 @@ class Series:
 
 def drifted(series: list[Series]) -> list[tuple[Series, Track, Change]]:
     """What is worse now, the worst first."""
-    found = [(each, track, track.drift) for each in series if each.current for track in each.tracks() if track.drift]
+    found = [
+        (each, track, track.drift)
+        for each in series
+        if each.current
+        for track in each.tracks()
+        if track.drift
+    ]
     return sorted(found, key=lambda each: (each[1].absolute, -each[2].change))

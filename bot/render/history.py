@@ -44,8 +44,8 @@ def _lines(series: Series) -> Iterator[str]:
         found += [("drift", track.drift, f"since {track.drift.commit[:7]}")] if track.drift else []
         about = f"{one_line(track.label)}: " if number else ""
         for what, each, where in found:
-            error = signed(track, 2 * each.error)[1:]
-            yield f"  {about}{what} {signed(track, each.change)} {where} (± {error}), by {SIGNALS[each.signal]}"
+            size, error = signed(track, each.change), signed(track, 2 * each.error)[1:]
+            yield f"  {about}{what} {size} {where} (± {error}), by {SIGNALS[each.signal]}"
 
 
 def _place(step: Change) -> str:

@@ -9,7 +9,11 @@ from bot.system.text import one_line
 from bot.verdict.findings import OtherLoss, Threshold
 from bot.verdict.judged import JudgedCase
 
-SIGNALS: dict[Signal, str] = {"base": "change against base", "reference": "relative speed"}
+SIGNALS: dict[Signal, str] = {
+    "base": "change against base",
+    "reference": "relative speed",
+    "time": "the level alone",
+}
 MARKS = {"pass": "✔️ ", "fail": "❌ ", "error": "❌ ", "unsure": "⚠️ "}
 
 

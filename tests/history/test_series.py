@@ -3,17 +3,17 @@
 import random
 from dataclasses import replace
 from functools import cache
-from itertools import combinations
 
 import numpy as np
 import pytest
 
-from benchmarks.change_points import START, Simulator, placed, rates, sha
+from benchmarks.change_points import START, Simulator, rates, sha
 from benchmarks.recordings import RECORDINGS
 from bot.config.schema import Config
 from bot.history.entries import Figures
+from bot.history.evidence import Evidence
+from bot.history.fit import WIDTHS, Fit
 from bot.history.follow import follow
-from bot.history.levels import best_cuts
 
 BOTH = pytest.mark.parametrize("base", [True, False], ids=["base", "no base"])
 
@@ -49,14 +49,54 @@ def scaled(entry, time=1.0, speed=1.0):
     return altered(entry, **{name: getattr(figures, name) * factor for name, factor in factors.items()})
 
 
-@BOTH
-@pytest.mark.parametrize("noise", ["calm", "busy"])
-def test_a_step_is_placed_9_times_in_10_and_noise_is_called_one_at_most_once_in_20(noise, base):
-    found = rates(simulator(base, noise), histories=40)
-    # Busy noise with no base is so near the target that it takes many histories to tell.
-    assert placed(simulator(base, noise), histories=40 if base or noise == "calm" else 1000) >= 0.9
-    assert found.creep >= 0.9
-    assert max(found.false_step, found.false_drift) <= 0.05
+@pytest.mark.parametrize("noise", ["steady", RECORDINGS / "calm.jsonl"], ids=["steady", "calm"])
+def test_losses_are_found_9_times_in_10_and_flat_cases_are_wrong_once_in_30_at_most(noise):
+    found = rates(Simulator(noise, base=True), histories=30, seed=0)
+    assert min(found["5% sized"], found["5% placed"], found["Ten 2% found"]) >= 0.9
+    assert max(found["Flat, wrong"], found["Reverted, wrong"]) <= 1 / 30
+
+
+def test_a_lasting_loss_does_not_come_and_go():
+    entries = history(commits=400, slowdowns={330: 0.05})
+    found = [one(entries[:count]).drift for count in range(340, 401, 3)]
+    assert [drift and drift.change for drift in found] == pytest.approx([0.05] * len(found), abs=0.02)
+
+
+def test_a_step_names_the_commits_on_both_sides_of_a_gap():
+    entries = history(slowdowns={100: 0.2})
+    (step,) = one(entries[:99] + entries[101:]).steps
+    assert (step.previous, step.commit, step.last) == (sha(99), sha(102), sha(102))
+
+
+def test_a_renamed_case_keeps_its_series_and_a_twin_does_not_join_it():
+    entries = history(slowdowns={120: 0.2})
+    series = one(entries[:150] + [altered(each, name="new") for each in entries[150:]])
+    assert (series.case, series.former_names, len(series.points), series.drift.index) == (
+        "new",
+        ["step"],
+        200,
+        120,
+    )
+    assert len(follow(entries + [altered(each, name="twin") for each in entries[150:]], Config())) == 2
+
+
+def test_a_loss_after_an_accepted_one_counts_alone():
+    config = Config.model_validate({"history": {"accept": {"step": sha(130)}}})
+    (series,) = follow(history(slowdowns={120: 0.2, 160: 0.1}), config)
+    assert (series.drift.index, series.drift.change) == (160, pytest.approx(0.1, abs=0.02))
+
+
+def test_unchanged_builds_do_not_hide_creep():
+    entries = history(slowdowns=dict.fromkeys(range(120, 200, 2), 0.005))
+    entries[1::2] = [replace(each, cases=[Figures("step", "resnet50", {})]) for each in entries[1::2]]
+    assert one(entries).drift.change == pytest.approx(0.22, abs=0.04)
+
+
+def test_the_time_alone_cannot_tell_a_new_machine_from_a_loss():
+    series = one(
+        [altered(each, speed=None, best_speed=None) for each in history(False, slowdowns={150: 0.3})]
+    )
+    assert (series.steps, series.drift, series.points[-1].chained) == ([], None, None)
 
 
 @BOTH
@@ -66,8 +106,9 @@ def test_a_slowdown_and_its_revert_are_two_steps_and_no_drift(base):
     assert [step.change for step in series.steps] == pytest.approx([0.25, -0.2], abs=0.03)
 
 
-def test_base_sees_a_slowdown_that_the_next_commit_reverts():
-    assert places(one(history(slowdowns={120: 0.25, 121: -0.2}))) == [120, 121]
+def test_a_slowdown_that_the_next_commit_reverts_shows_only_in_its_point():
+    series = one(history(slowdowns={120: 0.25, 121: -0.2}))
+    assert (series.drift, series.points[120].change) == (None, pytest.approx(0.25, abs=0.03))
 
 
 @BOTH
@@ -153,14 +194,14 @@ def test_a_machine_that_changes_speed_neither_hides_drift_nor_adds_to_it(machine
 
 
 def test_an_unchanged_build_adds_nothing_and_a_missing_base_holds_the_chain():
-    entries = history(commits=4)
+    entries = history(commits=4, slowdowns={1: 0.2})
     nothing = dict.fromkeys(("seconds", "best_seconds", "speed", "best_speed"))
     entries[0], entries[3] = altered(entries[0], changes=()), altered(entries[3], changes=())
     entries[2] = altered(entries[2], changes=(), **nothing)
     first, timed, unchanged, last = one(entries).points
-    assert (first.change, first.chained, last.change) == (None, None, None)
+    assert (first.change, last.change) == (None, None)
     assert (unchanged.seconds, unchanged.change) == (None, 0)
-    assert timed.chained == unchanged.chained == last.chained != 0
+    assert timed.chained == unchanged.chained == last.chained == pytest.approx(0.2, abs=0.03)
 
 
 def test_one_slowdown_against_a_fixed_base_is_not_compounded():
@@ -170,8 +211,10 @@ def test_one_slowdown_against_a_fixed_base_is_not_compounded():
 
 def test_a_fixed_base_does_not_blind_a_long_history():
     entries = history(slowdowns=dict.fromkeys(range(180, 200), 0.08))
-    entries = [replace(altered(each, best_seconds=None), base_commit=sha(0)) for each in entries]
-    entries[179] = altered(entries[179], changes=())
+    entries = [
+        replace(altered(each, best_seconds=None, best_speed=None), base_commit=sha(0)) for each in entries
+    ]
+    entries[170] = altered(entries[170], changes=())
     series = one(entries)
     assert (places(series), series.drift.change) == ([180], pytest.approx(0.08, abs=0.03))
 
@@ -201,20 +244,8 @@ def test_an_unchanged_build_starts_no_series_and_ends_none():
 
 
 def test_a_run_that_was_recorded_under_two_dates_counts_once():
-    first = altered(history(commits=1)[0], changes=(100, 200, 900))
-    assert one([first, replace(first, date=START.replace(year=2030))]).points[0].chained == pytest.approx(
-        one([first]).points[0].chained
-    )
-
-
-def test_stopping_early_does_not_tilt_the_chain():
-    chained = simulator(True, "busy").series(np.zeros(5000), seed=0).points[-1].chained
-    # The mean of all launches leans by 0.16% a commit in this noise.
-    assert abs(np.log1p(chained)) / 5000 < 0.0005
-
-
-def test_steps_on_the_borders_of_the_search_are_found_once():
-    assert places(one(history(False, 1200, {500: 0.2, 999: 0.2}))) == [500, 999]
+    first = altered(history(commits=1)[0], changes=(2000, 2010, 2020))
+    assert one([first, replace(first, date=START.replace(year=2030))]).steps == one([first]).steps != []
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -232,15 +263,15 @@ def test_any_mix_of_odd_entries_gives_finite_figures(seed):
     assert np.isfinite(figures).all()
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_the_proposed_cuts_are_the_cheapest_of_all(seed):
-    random = np.random.default_rng(seed)
-    values = random.normal(size=10 + seed).cumsum()
-
-    def cost(cuts):
-        parts = np.split(values, cuts)
-        return sum(part.var() * len(part) + 3 for part in parts) if min(map(len, parts)) >= 5 else np.inf
-
-    places = range(5, len(values) - 4)
-    every = (cuts for count in range(5) for cuts in combinations(places, count))
-    assert best_cuts(values, 3) == list(min(every, key=cost))
+@pytest.mark.parametrize("width", WIDTHS)
+def test_the_fit_agrees_with_least_squares_on_the_whole_matrix(width):
+    random = np.random.default_rng(width)
+    noise, pattern = random.uniform(1e-4, 4e-4, 200), np.zeros(200)
+    pattern[30 : 30 + width] = 1 / width
+    before = np.r_[0, noise[:-1]]
+    level = Evidence(pattern, noise + before + 1e-5, -before)
+    base = Evidence(pattern, noise, np.zeros(200))
+    matrix = np.diag(level.variance) - np.diag(before[1:], 1) - np.diag(before[1:], -1)
+    information = pattern @ np.linalg.solve(matrix, pattern) + pattern @ (pattern / noise)
+    ((cause, size, error),) = Fit([base, level]).changes
+    assert (cause.start, cause.width, size, error) == pytest.approx((30, width, 1, information**-0.5))

@@ -9,6 +9,7 @@ from contextlib import nullcontext
 from datetime import timedelta
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
@@ -17,8 +18,9 @@ from bot.github.artifacts import results_name
 from bot.history import store
 from bot.history.branch import open_branch
 from bot.history.condense import condense
-from bot.history.summary import BRANCH, summary_path
-from bot.model.results import load_results
+from bot.history.summary import BRANCH, Summary, summary_path
+from bot.model.results import MemoryStore, load_results
+from bot.render.comment import notices
 from bot.system.writing import write_whole
 from testbed.hub import events
 from testbed.hub.git import bare_repository, git, stored
@@ -212,7 +214,8 @@ def test_format_1_is_read(cli):
 )
 def test_an_entry_that_cannot_be_read_is_named_and_kept_and_stops_no_other(record, content, said):
     write_whole(bad := FOLDER / "results/aa/bad.json", content.encode())
-    ran = record(1, results())
+    ran = record(1, results(), options=["--dashboard=index.html"])
+    assert "1 entry could not be read" in Path("index.html").read_text()
     assert (ran.code, "results/aa/bad.json" in ran.err, said in ran.err) == (2, True, True)
     assert ("1 commit" in ran.out, bad.read_text()) == (True, content)
 
@@ -249,7 +252,8 @@ def test_a_name_stays_text_in_the_list(cli, record):
 
 def test_ten_small_slowdowns_reach_the_comment_of_their_suite_alone(record, hub, pr, job):
     for number in range(1, 11):
-        measured = results(slower(0.02, "@all"), base_commit=sha(number - 1))
+        launch = {"head": [0.1 * 1.02**number], "base": [0.1 * 1.02 ** (number - 1)]}
+        measured = results(case("@all", [launch] * 5), base_commit=sha(number - 1))
         ran = record(number, measured, options=["--suite=a100"])
     assert f"drift +21.9% since {sha(1)[:7]}" in ran.out
     hub.contents[BRANCH, summary_path("a100")] = (FOLDER / summary_path("a100")).read_bytes()
@@ -260,8 +264,59 @@ def test_ten_small_slowdowns_reach_the_comment_of_their_suite_alone(record, hub,
     assert "`@all` takes +21.9% over its last 10 commits on GeForce GTX 1080." in lines[0][0]
 
 
+@pytest.mark.parametrize(
+    ("label", "usage", "lost"),
+    [
+        ("Peak memory", lambda n: {"peak_bytes": round(1e9 * 1.08**n)}, 1.08**12 - 1),
+        ("Import time", lambda n: {"import_seconds": 1.08**n}, 1.08**12 - 1),
+        ("Import time", lambda n: {"import_seconds": 0.01 * 1.08**n}, None),
+        ("The growth of", lambda n: {"growth": {get_args(MemoryStore)[0]: 500 * n}}, 6000),
+        (
+            "The workload's rate",
+            lambda n: {"numbers": {"rate": {"value": 0.98**n, "unit": "", "better": "higher"}}},
+            1 - 0.98**12,
+        ),
+    ],
+    ids=["memory", "import", "under the floor", "growth", "higher is better"],
+)
+def test_twelve_small_rises_of_another_metric_reach_the_comment(record, label, usage, lost):
+    for n in range(1, 13):
+        used = {"head": [usage(n)] * 5, "base": [usage(n - 1)] * 5}
+        ran = record(
+            n,
+            results(slower(0) | {"usage": used}, base_commit=sha(n - 1)),
+            options=["--dashboard=d.html"] * (n == 12),
+        )
+    found = Summary.model_validate_json((FOLDER / summary_path("")).read_text()).drifted
+    assert [each.change for each in found] == pytest.approx([lost] if lost else [], rel=0.01)
+    assert [label in text for text in (notices.drift(found), ran.out)] == [bool(lost), True]
+
+
+@pytest.mark.parametrize(
+    ("name", "commit", "said"),
+    [
+        ("step", sha(2)[:7].upper(), ""),
+        ("*", sha(2), ""),
+        ("stop", sha(2), "no case 'stop'"),
+        ("step", "abcdef0", "no commit"),
+    ],
+)
+def test_an_accepted_slowdown_leaves_the_comment_and_the_warning_and_a_typo_is_named(
+    record, name, commit, said
+):
+    Path("own.toml").write_text(f'[history.accept]\n"{name}" = "{commit}"')
+    for number, change in enumerate([0, 0.2, 0], 1):
+        ran = record(number, results(slower(change)), options=["--config=own.toml", "--dashboard=index.html"])
+    found = Summary.model_validate_json((FOLDER / summary_path("")).read_text()).drifted
+    assert (bool(found), "worse now" in Path("index.html").read_text(), said in ran.err) == (
+        bool(said),
+        bool(said),
+        True,
+    )
+
+
 def test_other_commands_do_not_import_the_search_for_shifts():
-    code = "import sys; from bot.cli import measuring, publishing; print('bot.history.levels' in sys.modules)"
+    code = "import sys; from bot.cli import measuring, publishing; print('bot.history.fit' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True) == "False\n"
 
 

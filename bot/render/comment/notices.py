@@ -5,8 +5,10 @@ from urllib.parse import quote, urlsplit
 
 from bot.config.schema import GateConfig
 from bot.errors import InputError
+from bot.history.series import STEP_LABEL
 from bot.history.summary import Drifted
 from bot.model.results import Results
+from bot.render.amounts import amount
 from bot.render.comment.markdown import URL_PUNCTUATION, Markdown, code, link, name, names
 from bot.verdict.figures import percent
 
@@ -85,12 +87,16 @@ def other_base(sources: list[Results]) -> str:
 def drift(drifted: list[Drifted]) -> str:
     if not drifted:
         return ""
-    worst, others = drifted[0], len(drifted) - 1
+    worst, others = drifted[0], len({(each.case, each.machine) for each in drifted}) - 1
+    size = percent(worst.change) if worst.unit is None else f"+{amount(worst.change, worst.unit)}"
+    lost = (
+        f"takes {size}" if worst.metric == STEP_LABEL else f"is worse by {name(f'{size} ({worst.metric})')}"
+    )
     commits = f"{worst.commits} commits" if worst.commits > 1 else "commit"
     more = f", and {others} more {'cases have' if others > 1 else 'case has'} slowed" if others else ""
     return (
-        f"📉 Apart from this pull request, the default branch has drifted: {name(worst.case)} takes "
-        f"{percent(worst.change)} over its last {commits} on {name(worst.machine)}{more}."
+        f"📉 Apart from this pull request, the default branch has drifted: {name(worst.case)} {lost} "
+        f"over its last {commits} on {name(worst.machine)}{more}."
     )
 
 

@@ -54,7 +54,8 @@ def render_dashboard(series: list[Series], commit_url: str | None, left_out: Seq
         True,
         summary=f"⚠️ {len(ranks)} of {cases} worse now" if worse else f"No slowdown found in {cases}",
         worse=[(each, _anchor(each, each.case), track, drift) for each, track, drift in worse],
-        accept=worse and f'{json.dumps(worse[0][0].case, ensure_ascii=False)} = "{worse[0][0].points[-1].commit[:12]}"',
+        accept=worse
+        and f'{json.dumps(worse[0][0].case, ensure_ascii=False)} = "{worse[0][0].points[-1].commit[:12]}"',
         left_out=left_out,
         listed=LISTED,
         groups=groups,
@@ -87,7 +88,9 @@ def _card(series: Series, numbers: dict[str, int]) -> Card:
     points, tracks = series.points, series.tracks()
     commits = [numbers[point.commit] for point in points]
     sections = [
-        Section(track, _value(track, _newest(track.values)), _chart(series, track, commits, track is tracks[0]))
+        Section(
+            track, _value(track, _newest(track.values)), _chart(series, track, commits, track is tracks[0])
+        )
         for track in tracks
     ]
     overview = [
@@ -96,7 +99,15 @@ def _card(series: Series, numbers: dict[str, int]) -> Card:
         _speed(_newest([point.relative_speed for point in points])),
     ]
     latest = [
-        (p.commit, [f"{p.date:%Y-%m-%d}", _value(tracks[0], p.seconds), _change(tracks[0], p.change), _speed(p.relative_speed)])
+        (
+            p.commit,
+            [
+                f"{p.date:%Y-%m-%d}",
+                _value(tracks[0], p.seconds),
+                _change(tracks[0], p.change),
+                _speed(p.relative_speed),
+            ],
+        )
         for p in reversed(points[-LISTED:])
     ]
     anchors = [_anchor(series, name) for name in (series.case, *series.former_names)]

@@ -30,7 +30,9 @@ def series(case="step", commits=60, steps=(), memory=(), base=True, reference="t
         before, peak = peak, peak * (1 + dict(memory).get(index, 0))
         readings = (Reading("memory_tolerance", "Peak memory", "bytes", peak, before, 0, 3, False),)
         figures = replace(entry.cases[0], name=case, metrics=readings if memory else ())
-        entries.append(replace(entry, cases=[figures], reference=reference + ".post1" * (index > commits // 2)))
+        entries.append(
+            replace(entry, cases=[figures], reference=reference + ".post1" * (index > commits // 2))
+        )
     (found,) = follow(entries, Config())
     return replace(found, **{"machine": "GeForce GTX 1080"} | more)
 

@@ -70,8 +70,8 @@ def test_a_commit_that_series_share_is_in_the_page_once():
 
 
 def test_a_chart_runs_over_dates_and_marks_steps_and_links_a_point(visit):
-    history = [series("long", 400, steps=[(100, 0.2), (250, -0.1)]), *mixed()[3:]]
-    seen = visit(render_dashboard([replace(history[0]), *history[2:]], URL), width=390, color_scheme="dark")
+    history = [series("long", 400, steps=[(100, 0.2), (250, -0.1)]), *mixed()[4:]]
+    seen = visit(render_dashboard(history, URL), width=390, color_scheme="dark")
     chart = seen.chart("history")
     assert texts(chart, ".legendtext") == ["worse", "better", "new reference"]
     assert "Jan" in texts(chart, ".xtick")[0]

@@ -3,9 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from bot.render.html.dashboard import render_dashboard
 from bot.render.html.report import render_html
-from tests.render.html import histories, outcomes
+from tests.render.html import outcomes
 from tests.render.html.outcomes import HOSTILE
 from tests.render.html.visit import middle, texts
 from tests.support.files import case
@@ -74,29 +73,3 @@ def test_without_javascript_the_tables_remain(visit):
     for text in ("❌ fail", "layer BatchNorm2d", "GPU throttled by heat"):
         assert page.locator("tr:visible", has_text=text).count() == 1
     assert page.locator("figure:visible").count() == 0
-
-
-def test_the_dashboard_marks_steps_and_drift_and_links_a_point(visit):
-    long = histories.series("long", 5000, steps=[(1200, 0.06), (3000, -0.04)], creep=40)
-    page = render_dashboard([long, *histories.mixed()[3:]], histories.URL)
-    seen = visit(page, width=380, color_scheme="dark")
-    chart = seen.chart("history")
-    assert texts(chart, ".legendtext") == ["step slower", "step faster", "drift begins", "new reference"]
-    assert chart.locator(".js-line").count() == 3, "relative speed breaks at the new reference"
-    expect(chart.locator(".main-svg").first).to_have_css("background-color", DARK)
-    step = chart.locator(".scatterlayer .point").first
-    assert seen.hover(step)[-1] == "step slower: +6.0%"
-    seen.page.mouse.click(*middle(step))
-    expect(seen.page.locator("figcaption a")).to_have_attribute("href", histories.URL + histories.sha(1200))
-    assert texts(seen.chart("history", 1), ".annotation") == ["Relative speed (up is faster)"]
-    assert texts(seen.chart("history", 2), ".annotation") == ["Time a step"]
-    assert seen.fits()
-
-
-def test_names_in_the_history_stay_text(visit):
-    hostile = histories.series(HOSTILE[0], 10, reference=HOSTILE[3], machine=HOSTILE[2], workload=HOSTILE[1])
-    seen = visit(render_dashboard([hostile], None))
-    switch = seen.chart("history").locator(".scatterlayer .point").last
-    assert seen.hover(switch)[-1] == HOSTILE[3] + ".post1"
-    assert seen.page.locator("h2").inner_text() == HOSTILE[2]
-    assert seen.page.locator("main img, a:not([href^='#'])").count() == 0
