@@ -69,11 +69,15 @@ kinds.history = ({ label, unit, absolute, commits, panels, references, steps, dr
 
   const titles = { measured: plain(shorten(label, 36)), standing: "The code's change (up is worse)", reference: "Relative speed" };
   // A trifle must not fill the panel.
-  const standing = { zeroline: true, tickformat: "+~g", ...(!absolute && { autorangeoptions: { include: [-2, 5] } }) };
+  const scale = (name) => {
+    const newest = panels[name][shown(name).at(-1)] ?? 1;
+    if (name !== "standing") return { autorangeoptions: { include: [0.95 * newest, 1.05 * newest] } };
+    return { zeroline: true, tickformat: "+~g", ...(!absolute && { autorangeoptions: { include: [newest - 3, newest + 3] } }) };
+  };
   const day = 24 * 3600 * 1000;
   const alone = Date.parse(`${dateAt(first).replace(" ", "T")}Z`);
   const layout = stack(
-    names.map((name) => ({ title: titles[name], nticks: 5, ticksuffix: suffixes[name], ...(name === "standing" && standing) })),
+    names.map((name) => ({ title: titles[name], nticks: 5, ticksuffix: suffixes[name], ...scale(name) })),
     {
       type: "date",
       showgrid: false,

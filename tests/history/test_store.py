@@ -267,7 +267,7 @@ def test_ten_small_slowdowns_reach_the_comment_of_their_suite_alone(record, hub,
 @pytest.mark.parametrize(
     ("label", "usage", "lost"),
     [
-        ("Peak memory", lambda n: {"peak_bytes": round(1e9 * 1.08**n)}, 1.08**12 - 1),
+        ("Peak memory", lambda n: {"resident_bytes": round(1e9 * 1.08**n)}, 1.08**12 - 1),
         ("Import time", lambda n: {"import_seconds": 1.08**n}, 1.08**12 - 1),
         ("Import time", lambda n: {"import_seconds": 0.01 * 1.08**n}, None),
         ("The growth of", lambda n: {"growth": {get_args(MemoryStore)[0]: 500 * n}}, 6000),

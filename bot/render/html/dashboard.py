@@ -10,7 +10,7 @@ from bot.history.series import Change, Series, Track, drifted
 from bot.render.amounts import amount, time_unit
 from bot.render.history import signed, with_error
 from bot.render.html.page import Chart, render_page
-from bot.render.words import SIGNALS, counted, work
+from bot.render.words import counted, work
 from bot.system.text import one_line
 from bot.verdict.figures import printed, significant
 
@@ -61,7 +61,6 @@ def render_dashboard(series: list[Series], commit_url: str | None, left_out: Seq
         groups=groups,
         commits=[[one_line(commit), f"{point.date:%Y-%m-%d %H:%M:%S}"] for commit, point in points.items()],
         commit_url=_prefix(commit_url),
-        signals=SIGNALS,
         counted=counted,
         with_error=with_error,
         day=_day,
@@ -136,7 +135,7 @@ def _chart(series: Series, track: Track, commits: list[int], is_time: bool) -> C
         "steps": [[step.index, step.change > 0, with_error(track, step)] for step in track.steps],
         "drift": track.drift and track.drift.index,
     }
-    return Chart("history", 80 + 130 * len(panels), data)
+    return Chart("history", 90 + 140 * len(panels), data)
 
 
 def _unit(track: Track) -> tuple[float, str]:
