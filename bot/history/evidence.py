@@ -47,7 +47,7 @@ def against_base(change: Floats, variance: Floats, freedom: Floats, shared: Flag
         # Noise that hits a whole run shows only in how the runs scatter.
         between = _scatter(change[known], 1) / 6 if len(own) >= FEW else np.where(total >= 1, 0, UNKNOWN)
         noise[known] = np.maximum(np.maximum(within, between), LEAST_NOISE**2)
-    return _differences(np.nan_to_num(change), noise, shared, UNKNOWN * blind)
+    return _differences(np.nan_to_num(change), noise, shared, np.where(blind, UNKNOWN, 0))
 
 
 def over_time(level: Floats, comparable: Flags) -> Evidence:
@@ -55,7 +55,7 @@ def over_time(level: Floats, comparable: Flags) -> Evidence:
     known = np.flatnonzero(np.isfinite(level))
     noise: Floats = np.full(len(level), UNKNOWN)
     if len(known) < FEW:
-        return _differences(np.zeros(len(level)), noise, np.zeros_like(comparable), np.zeros(len(level)))
+        return Evidence(np.zeros(len(level)), noise, np.zeros(len(level)))
     values, lag = level[known], min(max(len(known) // 10, 2), NEIGHBOURS // 2)
     near, middle = _scatter(values, 1), median_filter(values, 5, mode="mirror")
     usual = max(near / 6 * float(_doubt(np.array(len(known) / 2))), LEAST_NOISE**2)
