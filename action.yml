@@ -7,7 +7,7 @@ branding:
 # Written by .ci/inputs.py from the table in bot/cli/options.py.
 inputs:
   command:
-    description: "measure, follow, resolve, publish, ci-failed, docs-preview, history, check-config; default: follow with workflow, else measure"
+    description: "measure, follow, resolve, publish, ci-failed, docs-preview, history, check-config, doctor; default: follow with workflow, else measure"
   token:
     description: "the token for GitHub's API"
     default: "${{ github.token }}"

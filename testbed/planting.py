@@ -50,7 +50,7 @@ def with_startup_code(python: Path, code: str, parent: Path | str) -> Path:
     (folder / "sitecustomize.py").write_text(code)
     wrapper = folder / "python"
     path, real = shlex.quote(str(folder)), shlex.quote(str(python))
-    wrapper.write_text(f'#!/bin/sh\nPYTHONPATH={path} exec {real} "$@"\n')
+    wrapper.write_text(f'#!/bin/sh\nPYTHONPATH={path}${{PYTHONPATH:+:$PYTHONPATH}} exec {real} "$@"\n')
     wrapper.chmod(0o755)
     return wrapper
 

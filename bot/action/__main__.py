@@ -32,6 +32,10 @@ def _run() -> int:
 
         resolve(inputs)
         return 0
+    if inputs.command == "doctor":
+        from bot.action.doctor import doctor
+
+        return doctor(inputs)
     return cli.main(inputs.command_line())
 
 

@@ -46,7 +46,7 @@ class Container:
         with self._created(options, ["prepare", *arguments], index):
             return self._start()
 
-    def run(self, arguments: list[str], out: Path) -> Ended:
+    def run(self, arguments: list[str], out: Path, verb: str = "run") -> Ended:
         # uv's own cache remembers the index.
         (self.cache / "uv").mkdir(exist_ok=True)
         options = [
@@ -59,7 +59,7 @@ class Container:
             *(f"--env={name}=" for name in _PROXIES),
             *(f"--env={name}" for name in portable_variables()),
         ]
-        command = ["run", *arguments, "--env=PYTHONPYCACHEPREFIX=/tmp/pycache", f"--out={_RESULTS}"]
+        command = [verb, *arguments, "--env=PYTHONPYCACHEPREFIX=/tmp/pycache", f"--out={_RESULTS}"]
         # Taken here, because other runs cannot see the container's own lock.
         with gpu_lock.holding(self.gpus, partial(print, flush=True)), self._created(options, command, {}):
             try:

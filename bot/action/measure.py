@@ -21,6 +21,7 @@ from bot.errors import BotError
 from bot.github.artifacts import page_name, results_name
 from bot.github.client import variable
 from bot.github.step_output import annotate, set_output
+from bot.machine.gpu import Gpu
 from bot.machine.host import Host, find_host
 from bot.measure.session import begin
 from bot.model import patterns
@@ -42,8 +43,8 @@ class Direct:
     def prepare(self, arguments: list[str]) -> Ended:
         return self._bot("prepare", *arguments)
 
-    def run(self, arguments: list[str], out: Path) -> Ended:
-        return self._bot("run", *arguments, f"--out={out}")
+    def run(self, arguments: list[str], out: Path, verb: str = "run") -> Ended:
+        return self._bot(verb, *arguments, f"--out={out}")
 
     def _bot(self, *arguments: str) -> Ended:
         env = {name: value for name, value in os.environ.items() if not name.startswith("GITHUB_")}
@@ -72,8 +73,10 @@ def measure(inputs: Measure) -> int:
             fetch_sides(inputs, Path(downloads), sides)
             results.unchanged = results.finished = _unchanged(sides)
             if "head" in sides.builds and not results.unchanged:
-                with _place(inputs, config, cases, host, sides) as place:
-                    _measure_in(place, inputs, _arguments(inputs, config, host), sides, untrusted)
+                gpus = host.gpus_for(case.world_size for case in cases)
+                arguments = [*shared_arguments(config, host), *inputs.options("shard")]
+                with place_for(inputs, config, cases, gpus, sides) as place:
+                    _measure_in(place, inputs, arguments, sides, untrusted)
     except BotError as error:
         sides.lose("head", Failure(cause=f"not measured. {error}"))
     finally:
@@ -114,18 +117,17 @@ def _unchanged(sides: Sides) -> bool:
     return bool(head and base and same_content(parse_build(head), parse_build(base)))
 
 
-def _arguments(inputs: Measure, config: Config, host: Host) -> list[str]:
+def shared_arguments(config: Config, host: Host) -> list[str]:
     paths = {"config": config.file, "images": config.run.images}
     return [
         # Named, so that a container which fails to get the GPU cannot fall back to the CPU.
         f"--device={host.device}",
         *(f"--{name}={path.absolute()}" for name, path in paths.items() if path),
-        *inputs.options("shard"),
     ]
 
 
-def _place(
-    inputs: Measure, config: Config, cases: list[Case], host: Host, sides: Sides
+def place_for(
+    inputs: Measure, config: Config, cases: list[Case], gpus: list[Gpu], sides: Sides
 ) -> AbstractContextManager[Container | Direct]:
     if not inputs.container:
         return nullcontext(Direct(inputs.index_url))
@@ -136,7 +138,7 @@ def _place(
         *(mounts.checked(path, path) for path in own),
         *map(mounts.of_input, inputs.mounts),
     ]
-    return container(inputs, readable, host.gpus_for(case.world_size for case in cases))
+    return container(inputs, readable, gpus)
 
 
 def _mount_builds(sides: Sides) -> list[str]:

@@ -58,7 +58,7 @@ def fetch_sides(inputs: Measure, folder: Path, sides: Sides) -> None:
 
     def add(side: Side, fetch: Callable[[], str]) -> None:
         try:
-            sides.builds[side] = _located(fetch())
+            sides.builds[side] = located(fetch())
         except BotError as error:
             sides.lose(side, Failure(cause=f"missing. {error}"))
 
@@ -71,7 +71,7 @@ def fetch_sides(inputs: Measure, folder: Path, sides: Sides) -> None:
         add("reference", lambda: str(inputs.reference))
 
 
-def _located(text: str) -> str:
+def located(text: str) -> str:
     """A wheel by its own absolute path, which is all of the workspace that the container gets."""
     build = parse_build(text)
     return str(build.path) if isinstance(build, Wheel) else text

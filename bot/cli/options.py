@@ -58,6 +58,8 @@ COMMANDS = {
                        defaults={"budget": None, "env": []}),
     "calibrate": Command("measuring:calibrate", "find the slowdowns that this runner can catch",
                          defaults={"base": None, "reference": "none", "out": "calibration.json"}),
+    "doctor": Command("doctor:doctor", "check that this machine measures rightly; exits 1 if it does not",
+                      also="head device images cache env out", defaults={"out": "doctor.json"}),
     "report": Command("reporting:report", "judge and print results, with no network or framework"),
     "publish": Command("publishing:publish", "post the comment, and take the label off on a failure"),
     "ci-failed": Command("publishing:ci_failed", "take the label off and say why"),
@@ -75,6 +77,7 @@ ACTION_COMMANDS = {
     "docs-preview": "docs-preview",
     "history": "history --remote --record",
     "check-config": "run --list --device=cpu",
+    "doctor": "",
 }
 
 OPTIONS = [
@@ -82,7 +85,7 @@ OPTIONS = [
            action="all"),
     Option("token", None, "the token for GitHub's API", action="all", default="${{ github.token }}"),
     Option("config", "FILE", "the config file; default: .github/speed-stats.toml, if it exists",
-           cli="all", action="measure follow publish ci-failed docs-preview history check-config",
+           cli="all", action="measure follow publish ci-failed docs-preview history check-config doctor",
            check=Path),
     Option("suite", "NAME", "a name that gives this suite its own results, comment, check and history",
            cli="publish history", action="measure follow resolve publish history",
@@ -107,7 +110,7 @@ OPTIONS = [
 
     # What to measure, and how
     Option("head", "BUILD", "the build under test; default on the command line: the newest OneFlow release",
-           cli="run prepare calibrate", action="measure"),
+           cli="run prepare calibrate", action="measure doctor"),
     Option("head-artifact", "NAME", "the artifact that holds the wheel under test",
            action="measure follow resolve"),
     Option("run-id", "NUMBER", "the run that has head-artifact; default: this one", action="measure"),
@@ -135,14 +138,14 @@ OPTIONS = [
     Option("min-launches", "NUMBER", "give every case this many launches, if run.min_launches is less",
            cli="run", check=int, default="3"),
     Option("container", None, "false measures on the runner, where nothing confines the pull request's code",
-           action="measure", default=True),
+           action="measure doctor", default=True),
     Option("image", "NAME", "a ready-made image; default: built from the action's Dockerfile",
-           action="measure"),
-    Option("index-url", "URL", "the package index to install from; default: PyPI", action="all measure"),
+           action="measure doctor"),
+    Option("index-url", "URL", "the package index to install from; default: PyPI", action="all measure doctor"),
     Option("env", "NAME=VALUE", "variables for the workers",
-           cli="run calibrate", action="measure", check=patterns.variable, repeatable=True),
+           cli="run calibrate", action="measure doctor", check=patterns.variable, repeatable=True),
     Option("mounts", "PATH[:PATH_INSIDE]", "what else the container may read",
-           action="measure", repeatable=True),
+           action="measure doctor", repeatable=True),
     Option("out", "FILE", "for the results",
            cli="run calibrate", check=patterns.file_to_write, default="speed-stats.json"),
 

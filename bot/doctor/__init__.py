@@ -1,0 +1,1 @@
+"""Checks that this machine measures rightly, with the machinery that `run` uses."""
