@@ -1,7 +1,7 @@
 """What the checks share: one build on every side, and short ways to measure with it."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -24,7 +24,7 @@ from bot.measure.task import task_of
 from bot.measure.workers.connection import Worker, WorkerFailed
 from bot.measure.workers.pool import Pool
 from bot.model.fields import Side
-from bot.model.results import CaseResult, Results
+from bot.model.results import CaseResult, Failure, Results
 from bot.verdict.judge import judge_case
 from bot.verdict.judged import JudgedCase
 
@@ -83,6 +83,8 @@ class Bench:
     def need_two_ranks(self) -> None:
         if len(self.gpus) == 1:
             raise NotHere("needs 2 GPUs and found 1")
+        if obstacle := self.host.obstacle(2, sides=1):
+            raise NotHere(obstacle)
 
     def prepared(self, case: Case, pool: Pool | None = None, images: Path | None = None) -> Worker:
         """Head's worker, after the case's first step."""
@@ -96,8 +98,7 @@ class Bench:
     def pool(self, *sides: Side, **others: Environment) -> Iterator[Pool]:
         """Every side is head's build, unless `others` names another for it."""
         self.close()
-        environments: Mapping[Side, Environment] = {side: others.get(side, self.head) for side in sides}
-        pool = Pool(dict(environments), self.gpus, self.settings)
+        pool = Pool({side: others.get(side, self.head) for side in sides}, self.gpus, self.settings)
         try:
             yield pool
         finally:
@@ -139,4 +140,4 @@ def _raise_failure(result: CaseResult) -> None:
     for side, failure in result.failures.items():
         raise WorkerFailed(side, failure)
     for why in filter(None, [result.skipped, *result.left_out.values()]):
-        raise NotHere(why)
+        raise WorkerFailed("head", Failure(cause=why))

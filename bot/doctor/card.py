@@ -5,6 +5,7 @@ import pynvml
 from bot.doctor.bench import MIB, REPORT_IT, Bench, NotHere, patiently, probe
 from bot.doctor.report import Outcome
 from bot.machine.gpu import Gpu
+from bot.machine.monitor import MAX_UNLISTED_BYTES
 
 MARK_MIB = 256
 # Two sides that each hold this share of the free memory cannot both fit.
@@ -40,7 +41,7 @@ def nvml(bench: Bench) -> Outcome:
     blind = "used memory" in silent
     return Outcome(
         status="failed" if blind else "undecided",
-        said=f"does not tell {', '.join(silent)}, so {'memory' if blind else 'some disturbances'} cannot be seen",
+        said=f"does not tell {', '.join(silent)}, so {'memory' if blind else 'some noise'} goes unseen",
         fix="use a whole GPU, and a driver under which nvidia-smi shows these",
         figures=figures,
     )
@@ -48,19 +49,11 @@ def nvml(bench: Bench) -> Outcome:
 
 def compute_mode(bench: Bench) -> Outcome:
     bench.need_gpu()
-    for gpu in bench.gpus:
-        try:
-            mode = pynvml.nvmlDeviceGetComputeMode(gpu.handle)
-        except pynvml.NVMLError as error:
-            return Outcome(status="undecided", said=f"NVML does not tell it: {error}")
-        if mode != pynvml.NVML_COMPUTEMODE_DEFAULT:
-            return Outcome(
-                status="failed",
-                said=f"a {gpu.name} does not let several processes use it",
-                fix="as root, run `nvidia-smi --compute-mode=DEFAULT`",
-                figures={"mode": mode},
-            )
-    return Outcome(status="ok", said="several processes may share the GPU")
+    figures = {"modes": [gpu.compute_mode for gpu in bench.gpus], "mig": [gpu.mig for gpu in bench.gpus]}
+    whole = all(gpu.mig != "instance" for gpu in bench.gpus)
+    if obstacle := bench.host.obstacle(len(bench.gpus) if whole else 1, sides=3):
+        return Outcome(status="failed", said=obstacle, figures=figures)
+    return Outcome(status="ok", said="several processes may share the GPU", figures=figures)
 
 
 def locked_card(bench: Bench) -> Outcome:
@@ -93,12 +86,13 @@ def full_card(bench: Bench) -> Outcome:
     bench.need_gpu()
     with bench.pool("head", "base") as pool:
         gpu = bench.gpus[0]
-        if gpu.used_bytes() is None:
+        used, total = gpu.used_bytes(), gpu.total_bytes()
+        if used is None or total is None:
             raise NotHere("NVML does not tell how much memory is free")
-        if gpu.state().pids:
+        if gpu.state().pids or used > MAX_UNLISTED_BYTES:
             said = "another program uses the GPU, and filling it could crash that"
             return Outcome(status="undecided", said=said, fix="run this again on an idle GPU")
-        mib = int(FULL_SHARE * pynvml.nvmlDeviceGetMemoryInfo(gpu.handle).free / MIB)
+        mib = int(FULL_SHARE * (total - used) / MIB)
         if bench.launch(pool, probe("hold", mib=mib)).apart:
             return Outcome(
                 status="ok", said=f"two sides of {mib} MiB were measured apart, and neither was blamed"

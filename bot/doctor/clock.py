@@ -52,7 +52,7 @@ def turns(bench: Bench, batch: int) -> Outcome:
             gaps.append(in_turns / median(rows[-1]) - 1)
             if abs(gaps[-1]) <= AGREEMENT:
                 break
-    said = f"a step takes {in_turns * 1e3:.1f} ms in turns, and {median(rows[-1]) * 1e3:.1f} ms in a row of {IN_A_ROW}"
+    said = f"a step takes {in_turns * 1e3:.1f} ms in turns, {gaps[-1]:+.1%} against {IN_A_ROW} in a row"
     figures = {"gaps": gaps, "in_a_row": rows}
     if abs(gaps[-1]) <= AGREEMENT:
         return Outcome(status="ok", said=said, figures=figures)

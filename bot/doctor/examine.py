@@ -119,6 +119,8 @@ def _of_failure(error: WorkerFailed) -> Outcome:
             f"head's Python lacks {module}, which is no fault of the machine",
             f"install {module} there",
         )
+    elif error.unfit:
+        return Outcome(status="failed", said=error.failure.cause, output=error.failure.output)
     elif error.out_of_memory:
         fix = "free some memory"
     elif error.hung:

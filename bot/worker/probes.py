@@ -36,7 +36,7 @@ def _stream(framework: Any) -> Callable[[], Any]:
 
 
 def kernel(framework: Any, params: dict[str, Any]) -> Run:
-    """Issues a few long products on the last rank. Their time is found by reading the result, not by `wait`."""
+    """Issues long products on the last rank. Their time is found by reading the result, not by `wait`."""
     if framework.rank != framework.world_size - 1:
         return lambda: None
     stream = _stream(framework) if params["side_stream"] else nullcontext
@@ -90,7 +90,7 @@ def tenth(framework: Any, params: dict[str, Any]) -> Run:
 
 
 def training(framework: Any, params: dict[str, Any]) -> Run:
-    """A small network, on other data in each rank. With `weigh`, it reports how far its weights have moved."""
+    """A small network, on other data in each rank. With `weigh`, it reports how far its weights moved."""
     lib, nn = framework.lib, framework.lib.nn
     network = nn.Sequential(nn.Conv2d(3, 32, 3), nn.ReLU(), nn.Conv2d(32, 32, 3), nn.ReLU())
     model, random = framework.model(network), np.random.RandomState(framework.rank)
