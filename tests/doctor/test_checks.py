@@ -83,7 +83,9 @@ def test_mig_instances_have_no_second_rank(bench, monkeypatch):
     assert [outcome_of(check, made).status for check in (card.compute_mode, sides.ddp)] == ["ok", "skipped"]
 
 
-@pytest.mark.parametrize(("gained", "status"), [((256, 512), "ok"), ((512, 256), "failed"), ((0, 0), "failed")])
+@pytest.mark.parametrize(
+    ("gained", "status"), [((256, 512), "ok"), ((512, 256), "failed"), ((0, 0), "failed")]
+)
 def test_ranks_on_other_cards(bench, gained, status):
     def worker(held):
         return SimpleNamespace(gpu_memory=SimpleNamespace(held=[each * MIB for each in held]), ask=str)
@@ -118,7 +120,13 @@ def test_a_side_with_another_loss(bench, loss, apart, status):
 
 @pytest.mark.parametrize(
     ("in_turns", "steal", "status"),
-    [((1.05,), 0, "ok"), ((1.3, 1.0), 0, "ok"), ((1.3,), 0, "failed"), ((1.3,), 0.5, "undecided"), ((1.3, 0.7), 0, "undecided")],
+    [
+        ((1.05,), 0, "ok"),
+        ((1.3, 1.0), 0, "ok"),
+        ((1.3,), 0, "failed"),
+        ((1.3,), 0.5, "undecided"),
+        ((1.3, 0.7), 0, "undecided"),
+    ],
 )
 def test_turns_that_differ_from_a_row(bench, in_turns, steal, status):
     results = [result(launches=[{"head": [each]}], health=[Health(at=0, steal=steal)]) for each in in_turns]
