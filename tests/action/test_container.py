@@ -123,3 +123,12 @@ def test_only_prepare_gets_the_index_and_its_password_is_never_shown(start, fini
     assert address in results.missing["base"].output
     assert "UV_DEFAULT_INDEX" not in seen_in(results)["variables"]
     assert "hunter2" not in step.log + step.summary + results.model_dump_json()
+
+
+def test_doctor_runs_in_the_same_container_and_its_file_comes_out(start, runner):
+    code = start(command="doctor", reference="", env="TASK=look").wait(600)
+    step = runner.step(code, Path("log").read_text())
+    assert step.code == 1 and "FAILED    build: a worker failed" in step.log, step.log
+    checks = json.loads(Path(step.outputs["results"]).read_text())["checks"]
+    seen = json.loads(re.search(r"SEEN (.*)", checks[2]["output"])[1])
+    assert (seen["uid"], seen["network"], seen["writable"]) == (USER, ["lo"], [])
