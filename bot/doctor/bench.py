@@ -97,6 +97,8 @@ class Bench:
     @contextmanager
     def pool(self, *sides: Side, **others: Environment) -> Iterator[Pool]:
         """Every side is head's build, unless `others` names another for it."""
+        if obstacle := self.host.obstacle(1, len(sides)):
+            raise NotHere(obstacle)
         self.close()
         pool = Pool({side: others.get(side, self.head) for side in sides}, self.gpus, self.settings)
         try:

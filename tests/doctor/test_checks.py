@@ -14,8 +14,9 @@ from bot.doctor import card, clock, gate, sides
 from bot.doctor.bench import MIB, Bench
 from bot.doctor.examine import outcome_of
 from bot.machine.host import find_host
+from bot.measure.workers.connection import WorkerFailed
 from bot.model.health import Health
-from bot.model.results import CaseResult, Usage
+from bot.model.results import CaseResult, Failure, Usage
 from bot.system.processes import FAMILY_VARIABLE
 from bot.verdict.judged import Attribution, Place
 from bot.worker.messages import Reply
@@ -75,6 +76,29 @@ def test_a_driver_without_throttle_reasons(bench, monkeypatch):
 @pytest.mark.parametrize("check", [card.nvml, card.compute_mode, card.locked_card, card.full_card])
 def test_a_cpu_says_what_does_not_apply(bench, check):
     assert outcome_of(check, bench()).said == "does not apply to a CPU"
+
+
+def test_an_exclusive_card_is_not_asked_to_hold_three_sides(bench):
+    made = bench(nvml.Card(mode=pynvml.NVML_COMPUTEMODE_EXCLUSIVE_PROCESS))
+    del made.pool
+    outcome = outcome_of(sides.three_sides, made)
+    assert outcome.status == "skipped" and "exclusive" in outcome.said
+
+
+@pytest.mark.parametrize(
+    ("cause", "full", "told"),
+    [
+        ("this runner's GPU cannot run head. Build for it", False, "Build for it"),
+        ("out of memory", True, "free some memory"),
+        ("hung: no answer", False, "raise `timeout`"),
+    ],
+)
+def test_a_workers_failure_gets_its_own_fix(bench, cause, full, told):
+    def check(_):
+        raise WorkerFailed("head", Failure(cause=cause), full)
+
+    outcome = outcome_of(check, bench())
+    assert outcome.status == "failed" and told in (outcome.fix or outcome.said)
 
 
 def test_mig_instances_have_no_second_rank(bench, monkeypatch):
