@@ -94,7 +94,7 @@ def training(framework: Any, params: dict[str, Any]) -> Run:
     lib, nn = framework.lib, framework.lib.nn
     network = nn.Sequential(nn.Conv2d(3, 32, 3), nn.ReLU(), nn.Conv2d(32, 32, 3), nn.ReLU())
     model, random = framework.model(network), np.random.RandomState(framework.rank)
-    images = framework.tensor(random.rand(params["batch"], 3, 48, 48).astype(np.float32) + framework.rank)
+    images = framework.tensor(random.rand(params["batch"], 3, 32, 32).astype(np.float32) + framework.rank)
     step: Run = framework.eager_step(lambda: model(images).mean(), lib.optim.SGD(model.parameters(), lr=1e-4))
 
     def weigh() -> None:
