@@ -17,13 +17,14 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
 TESTS = [
+    "tests/doctor",
     "tests/machine",
     "tests/measure/test_gpu_turns.py",
     "tests/measure/test_mapped_cuda.py",
     "tests/verdict/test_thresholds_and_the_runner.py",
 ]
-FOLDERS = ("machine", "measure", "worker", "verdict")
-WHOLE_FILES = ("gpu.py", "gpu_lock.py", "host.py", "monitor.py")
+FOLDERS = ("machine", "measure", "worker", "verdict", "doctor")
+WHOLE_FILES = ("gpu.py", "gpu_lock.py", "host.py", "monitor.py", "card.py")
 WHOLE_FUNCTIONS = ("_works_alone", "_keep_fewer_alive", "_compiling", "kernel_cache")
 ON_A_GPU = re.compile(r"(?<!not )\b(on_gpu|not on_cpu)|== 'cuda'|!= 'cpu'|gpus\b|\.unfit|crowded|unexplained")
 ON_A_CPU = re.compile(r"(on_cpu|self\.device == 'cpu')")
