@@ -152,10 +152,11 @@ def test_a_side_with_another_loss(bench, loss, apart, status):
         ((1.3, 0.7), 0, "undecided"),
     ],
 )
-def test_turns_that_differ_from_a_row(bench, in_turns, steal, status):
+@pytest.mark.parametrize("cards", [[], [nvml.Card()]])
+def test_turns_that_differ_from_a_row(bench, cards, in_turns, steal, status):
     results = [result(launches=[{"head": [each]}], health=[Health(at=0, steal=steal)]) for each in in_turns]
     worker = SimpleNamespace(ask=lambda _, count=0, **__: [Reply(seconds=[1.0] * count)])
-    made = bench(nvml.Card(), launch=in_turn(*results), prepared=in_turn(worker), cases=results)
+    made = bench(*cards, launch=in_turn(*results), prepared=in_turn(worker), cases=results)
     assert clock.turns(made, 16).status == status
 
 
