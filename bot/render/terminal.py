@@ -1,9 +1,10 @@
 """The report as a table and the list of cases, for a terminal."""
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Group, RenderableType
 from rich.padding import Padding
-from rich.table import Column, Table
+from rich.table import Table
 from rich.text import Text
 
 from bot.config.schema import Case
@@ -14,26 +15,16 @@ from bot.render.words import settings
 from bot.system.text import inert, one_line
 from bot.verdict.judged import JudgedRun
 
+# A longer name is folded: always past the second width, and past the first if the figures need the room.
+MIN_NAME, MAX_NAME = 12, 32
 
-def render_terminal(judged: JudgedRun) -> RenderableType:
+
+def render_terminal(judged: JudgedRun, width: int) -> RenderableType:
     view = build_view(judged)
-    figures = [Column(str(heading), justify="right", overflow="fold") for heading in view.headings]
-    table = Table(
-        Column(
-            "Case",
-            overflow="fold",
-            width=min(32, max(map(len, ["Case", *(row.name for row in view.rows)]))),
-        ),
-        "Verdict",
-        *figures,
-        box=box.SIMPLE_HEAD,
-        pad_edge=False,
-        collapse_padding=True,
-    )
     left_out = [row for row in view.rows if row.folded][MAX_PASSES:]
     names = {row.name for row in left_out}
-    for row in (row for row in view.rows if row.name not in names):
-        table.add_row(*(_text(text) for text in (row.name, row.verdict, *row.figures)))
+    rows = [[row.name, row.verdict, *row.figures] for row in view.rows if row.name not in names]
+    table = _table(["Case", "Verdict", *view.headings], rows, width)
     parts: list[RenderableType] = [_text(f"Speed stats: {view.summary}.", "bold")]
     for row in view.rows:
         if row.misses:
@@ -56,6 +47,32 @@ def render_terminal(judged: JudgedRun) -> RenderableType:
             Padding(Group(*details), (0, 0, 1, 2), expand=False),
         ]
     return Group(*parts, *(_text(f"{label}: {', '.join(values)}", "dim") for label, values in view.facts))
+
+
+def _table(headings: list[str], rows: list[list[str]], width: int) -> Table:
+    """Left to share out the width, rich would break a figure in two."""
+    cells = [[_text(text) for text in row] for row in rows]
+    columns = [[row[index].plain for row in cells] for index in range(len(headings))]
+    whole = [max(map(cell_len, column), default=0) for column in columns]
+    widths = [
+        max(map(cell_len, " ".join([heading, *column]).split()))
+        for heading, column in zip(headings, columns, strict=True)
+    ]
+    widths[0] = min(widths[0], MIN_NAME)
+    widths[1] = max(widths[1], whole[1])
+    whole[0] = min(whole[0], MAX_NAME)
+    for wanted in (whole, [len(heading) for heading in headings]):
+        for index, most in enumerate(wanted):
+            spare = width - 2 * len(widths) - sum(widths)
+            widths[index] += max(0, min(spare, most - widths[index]))
+    table = Table(box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0), pad_edge=False)
+    for index, heading in enumerate(headings):
+        table.add_column(
+            str(heading), justify="left" if index < 2 else "right", overflow="fold", width=widths[index]
+        )
+    for row in cells:
+        table.add_row(*row)
+    return table
 
 
 def _where(where: Where) -> list[str]:
