@@ -22,9 +22,9 @@ def time(seconds: float) -> Words:
     return Words(f"{printed(number, 2 if 0 < significant(number, 3) < 10 else 1):f}{unit}")
 
 
-def exact_time(milliseconds: Decimal, like: Decimal) -> str:
-    """With all of its digits, in the unit that suits `like`."""
-    power, unit = time_unit(float(like) / 1000)
+def exact_time(milliseconds: Decimal) -> str:
+    """With all of its digits."""
+    power, unit = time_unit(float(milliseconds) / 1000)
     return f"{milliseconds.scaleb(-3 - power):f}{unit}"
 
 

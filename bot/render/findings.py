@@ -147,7 +147,7 @@ def _sides(head: float, base: float, unit: str) -> str:
 def _threshold(finding: Threshold) -> str:
     if finding.figure is None:
         return f"The relative speed of {finding.limit:f} cannot be checked without a reference."
-    time, limit = (exact_time(each, finding.limit) for each in (finding.figure, finding.limit))
+    time, limit = exact_time(finding.figure), exact_time(finding.limit)
     missed = {
         "max_time": f"{time} is over the limit of {limit}",
         "min_relative_speed": f"Relative speed {finding.figure:f} is under the minimum of {finding.limit:f}",

@@ -49,6 +49,6 @@ def _threshold(finding: Threshold) -> Miss:
     figure, limit = finding.figure, finding.limit
     assert figure is not None  # What was not measured misses nothing.
     if finding.key == "max_time":
-        said = f"time {exact_time(figure, limit)}", f"limit {exact_time(limit, limit)}"
+        said = f"time {exact_time(figure)}", f"limit {exact_time(limit)}"
         return Miss(Words(said[0]), Words(said[1]), float(figure / limit))
     return Miss(Words(f"relative speed {figure:f}"), Words(f"minimum {limit:f}"), float(limit / figure))

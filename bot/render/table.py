@@ -89,7 +89,10 @@ def _time(side: Side, case: JudgedCase) -> Cell:
     limit = next((each.limit for each in case.found(Threshold) if each.key == "max_time"), None)
     if limit is None or side != "head":
         return time(timing.seconds), timing.seconds
-    return mark(case, "max_time") + exact_time(timing.milliseconds, limit), timing.seconds
+    # Near or over its limit, a time has the digits that were compared, so that they agree with its mark.
+    well_under = timing.seconds * 1000 < 0.99 * float(limit)
+    shown = time(timing.seconds) if well_under else exact_time(timing.milliseconds)
+    return mark(case, "max_time") + shown, timing.seconds
 
 
 def _change(case: JudgedCase) -> Cell:

@@ -84,6 +84,34 @@ def test_a_missed_threshold_is_in_the_row(cli, limit, words):
     assert all(words in row for row in first_rows(cli, results()))
 
 
+@pytest.mark.parametrize(
+    ("limit", "seconds", "words"),
+    [
+        ("1ms", 6.7e-6, "| ✔️ 6.70µs | 6.70µs |"),
+        ("500us", 123.4e-6, "| ✔️ 123.4µs | 123.4µs |"),
+        ("20s", 0.1, "| ✔️ 100.0ms | 100.0ms |"),
+        ("500us", 0.2079, "**time 207.9ms**, limit 500µs | ❌ 207.9ms |"),
+        ("5ms", 5.04e-3, "| ✔️ 5.0ms | 5.04ms |"),
+    ],
+)
+def test_a_limit_does_not_force_its_unit_or_digits_on_heads_time(cli, limit, seconds, words):
+    config(case_table(extra=f'max_time = "{limit}"'))
+    assert words in cli("report", results(timed(head=seconds, base=seconds))).out
+
+
+@pytest.mark.parametrize("width", [80, 100, 160])
+def test_a_long_name_breaks_no_figure_in_the_terminal(cli, monkeypatch, width):
+    monkeypatch.setenv("COLUMNS", str(width))
+    launches = [{"head": [head], "base": [0.1672], "reference": [0.1]} for head in (0.15, 0.2, 0.25)]
+    usage = {side: [{"resident_bytes": 1 << 30}] * 3 for side in launches[0]}
+    file = results(case("a-long-name-" * 4, launches, usage=usage))
+    row = next(line for line in cli("report", file).out.splitlines() if "200.0ms |" in line)
+    figures = set(" ".join(row.split("|")[3:]).split())
+    out = cli("report", file, "--format=table").out
+    assert {"unsure", "167.2ms", *figures} <= set(out.split("─")[-1].split())
+    assert max(map(len, out.splitlines())) <= width
+
+
 def test_a_doubt_shows_its_miss_only_if_that_is_likely(cli):
     noisy = case("noisy", [{"head": [each], "base": [0.1]} for each in (0.08, 0.11, 0.15)])
     out = cli("report", results(noisy, timed("likely", 0.11, count=4))).out.splitlines()
