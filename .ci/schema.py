@@ -48,9 +48,9 @@ def config_schema() -> dict[str, Any]:
     for model, names in workloads.items():
         params = _schema_of(model)
         then = {"properties": {"params": params}} | ({"required": ["params"]} if "required" in params else {})
-        case["allOf"].append(
-            {"if": {"properties": {"workload": names}, "required": ["workload"]}, "then": then}
-        )
+        # A matrix may give the parameters that are required.
+        plain = {"properties": {"workload": names}, "required": ["workload"], "not": {"required": ["matrix"]}}
+        case["allOf"].append({"if": plain, "then": then})
     draft = {"$schema": "http://json-schema.org/draft-07/schema#"}
     return draft | schema | {"title": "speed-stats.toml", "definitions": definitions}
 

@@ -2,7 +2,6 @@
 
 import argparse
 from collections import Counter
-from itertools import product
 from pathlib import Path
 
 from benchmarks import live
@@ -14,10 +13,9 @@ SIZES = (16, 64, 128)
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.operators", description=__doc__)
     parser.add_argument("--out", type=Path, help="keep the results here")
-    config = "".join(
-        f'[[case]]\nname = "{name}-{size}"\nworkload = "{workload.__file__}:build"\n'
-        f'params = {{ operator = "{name}", size = {size} }}\n'
-        for name, size in product(workload.UNARY + workload.BINARY, SIZES)
+    config = (
+        f'[[case]]\nname = "op"\nworkload = "{workload.__file__}:build"\n'
+        f"matrix = {{ operator = {list(workload.UNARY + workload.BINARY)}, size = {list(SIZES)} }}\n"
     )
     ran = live.run("", ["--reference=none", "--budget=58s"], config, parser.parse_args().out)
     times = sorted(case.timings["head"].seconds * 1e6 for case in ran.judged.cases)

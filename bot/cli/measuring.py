@@ -7,7 +7,7 @@ from pathlib import Path
 from bot.builds.kinds import Interpreter, on_one_python, parse_build
 from bot.builds.pins import default_head, default_reference
 from bot.builds.unchanged import same_content
-from bot.cli.reporting import only, require_known, show
+from bot.cli.reporting import matching, only, show
 from bot.config.schema import Case, Config, load_config
 from bot.config.shards import shard
 from bot.config.suite import suite_of, suite_size
@@ -27,6 +27,7 @@ from bot.system.signals import Stopped
 from bot.verdict.calibration import calibrate_cases
 from bot.verdict.judge import judge, judge_case
 from bot.verdict.reach import too_few_launches
+from bot.workloads.function import require_function
 
 
 def _read_cases(arguments: Namespace, config: Config) -> tuple[Host, list[Case]]:
@@ -39,7 +40,7 @@ def _read_cases(arguments: Namespace, config: Config) -> tuple[Host, list[Case]]
             raise InputError(f"--budget: {error}") from None
     host = find_host(arguments.device or config.run.device)
     suite = suite_of(config, host.device)
-    require_known(arguments.case, [case.name for case in suite])
+    arguments.case = matching(arguments.case, [case.name for case in suite])
     cases = shard(only(arguments.case, suite), *arguments.shard)
     for case in cases:
         case.own_function()  # A missing file is reported before anything is installed.
@@ -93,6 +94,8 @@ def run(arguments: Namespace) -> int:
             config.comment.template = None
     if arguments.list:
         _, cases = _read_cases(arguments, config)
+        for file, name in dict.fromkeys(filter(None, (case.own_function() for case in cases))):
+            require_function(file, name)
         print(render_cases(cases))
         if problem := too_few_launches(config, cases, with_base=True):
             annotate("warning", problem)

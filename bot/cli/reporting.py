@@ -1,5 +1,6 @@
 """`report`, and the printing that `run` shares with it."""
 
+import fnmatch
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
@@ -19,10 +20,10 @@ def report(arguments: Namespace) -> int:
     config = load_config(arguments.config)
     sources = [load_results(path) for path in arguments.results]
     measured = [case.name for results in sources for case in results.cases]
-    require_known(arguments.case, [case.name for case in config.cases] + measured)
+    wanted = matching(arguments.case, [case.name for case in config.cases] + measured)
     for results in sources:
-        results.cases = only(arguments.case, results.cases)
-    expected = only(arguments.case or _asked_for(sources), config.cases)
+        results.cases = only(wanted, results.cases)
+    expected = only(wanted or _asked_for(sources), config.cases)
     return show(judge(sources, expected, config), config, arguments.format)
 
 
@@ -32,10 +33,14 @@ def _asked_for(sources: list[Results]) -> list[str]:
     return [name for results in sources for name in results.asked_for] if limited else []
 
 
-def require_known(wanted: list[str], names: Sequence[str]) -> None:
-    for name in wanted:
-        if name not in names:
-            raise InputError(f"There is no case {name!r}. The cases are: {', '.join(dict.fromkeys(names))}.")
+def matching(wanted: list[str], names: Sequence[str]) -> list[str]:
+    """The names that `--case` asks for. Each value is a name or, if no case has that name, a glob."""
+    found = []
+    for each in wanted:
+        if not (matches := [each] if each in names else fnmatch.filter(names, each)):
+            raise InputError(f"There is no case {each!r}. The cases are: {', '.join(dict.fromkeys(names))}.")
+        found += matches
+    return list(dict.fromkeys(found))
 
 
 def only(wanted: list[str], cases: list[Named]) -> list[Named]:

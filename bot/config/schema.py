@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, Self
 
@@ -18,10 +20,12 @@ from pydantic import (
 )
 
 from bot.builds.frameworks import FRAMEWORKS
+from bot.config.matrix import combinations, lists_of_values
 from bot.metrics.metric import Metric
 from bot.metrics.table import METRICS
-from bot.model.fields import MAX_CASES, CaseName, Device, Model, Name, Parameters, require_unique
+from bot.model.fields import MAX_CASES, MAX_NAME, CaseName, Device, Model, Name, Parameters, require_unique
 from bot.model.fixes import describe, shown
+from bot.model.patterns import case_name
 from bot.model.reading import Document, from_toml, read
 from bot.model.units import Duration
 from bot.stats.answer import MIN_LAUNCHES
@@ -171,6 +175,9 @@ class Case(_OwnTolerances):
         description='A classifier such as resnet50, swin_dataloader, or "FILE.py:FUNCTION".'
     )
     params: Parameters = Field(default={}, description="The workload's parameters.")
+    matrix: Annotated[Parameters, AfterValidator(lists_of_values)] = Field(
+        default={}, description="Lists of values for parameters. Each combination is a case."
+    )
     min_relative_speed: Annotated[float, Field(gt=0, le=1e6)] | None = Field(
         default=None, description="The least that reference time / head time may be."
     )
@@ -187,10 +194,27 @@ class Case(_OwnTolerances):
     @model_validator(mode="after")
     def _fill_in_params(self, info: ValidationInfo) -> Self:
         self._config_folder = info.context or Path()
-        if misplaced := self.params.keys() & _THRESHOLDS:
-            raise ValueError(
-                f"params of {self.name!r}: {min(misplaced)} belongs to the case; move it above its params"
-            )
+        for table, keys in ("params", self.params.keys()), ("matrix", self.matrix.keys()):
+            if misplaced := keys & _THRESHOLDS:
+                raise ValueError(
+                    f"{table} of {self.name!r}: {min(misplaced)} belongs to the case; move it above {table}"
+                )
+        if twice := self.params.keys() & self.matrix.keys():
+            raise ValueError(f"{self.name!r} has {shown(min(twice))} in both params and matrix; keep one")
+        return self if self.matrix else self._checked()
+
+    def expanded(self) -> Iterator[Self]:
+        """Itself, or the cases of its matrix."""
+        if not self.matrix:
+            yield self
+            return
+        for name, values in combinations(self.name, self.matrix):
+            if len(name) > MAX_NAME:
+                raise ValueError(f"the matrix of {self.name!r} makes too long a name; shorten its values")
+            own = {"name": case_name(name.strip()), "params": self.params | values, "matrix": {}}
+            yield self.model_copy(update=own)._checked()
+
+    def _checked(self) -> Self:
         try:
             self.params = self.kind.params.model_validate(self.params).model_dump(mode="json")
             self.kind.check(self.workload, self.params)
@@ -240,7 +264,10 @@ class Config(Document):
         return value
 
     @model_validator(mode="after")
-    def _unique_names(self) -> Self:
+    def _expand_cases(self) -> Self:
+        self.cases = list(islice((each for case in self.cases for each in case.expanded()), MAX_CASES + 1))
+        if len(self.cases) > MAX_CASES:
+            raise ValueError(f"the matrices make over {MAX_CASES:,} cases; remove some values")
         require_unique(case.name for case in self.cases)
         return self
 

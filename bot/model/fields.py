@@ -13,7 +13,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstra
 from bot.model.fixes import Repeated, shown
 from bot.model.patterns import case_name
 
-MAX_CASES = 10_000
+MAX_CASES, MAX_NAME = 10_000, 200
 MAX_LAUNCHES = 100_000
 MAX_PARAM_DEPTH, MAX_PARAM_VALUES = 32, 10_000
 MIN_SECONDS, MAX_SECONDS = 1e-12, 1e6
@@ -23,7 +23,7 @@ SIDES: tuple[Side, ...] = ("head", "base", "reference")
 T = TypeVar("T")
 BySide = Annotated[dict[Side, T], Field(fail_fast=True)]
 Device = Literal["cpu", "cuda"]
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME)]
 CaseName = Annotated[Name, AfterValidator(case_name)]
 Amount = Annotated[float, Field(ge=0, le=1e15)]
 Count = Annotated[int, Field(strict=True, ge=1, le=1_000_000)]

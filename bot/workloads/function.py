@@ -1,5 +1,8 @@
 """A function of the user's own."""
 
+import difflib
+import re
+import symtable
 from collections.abc import Hashable, Mapping
 from pathlib import Path
 from typing import Any
@@ -38,3 +41,18 @@ class Function(WorkloadKind):
             f"The workload {workload!r} has no file at {' or '.join(map(str, places))}. "
             "Give its path from the config's folder or from the current one."
         )
+
+
+def require_function(file: Path, name: str) -> None:
+    """Reads the file without running it, and so objects only if the name cannot be there."""
+    source = file.read_bytes()
+    if re.search(rb"import\s*\*|\b(globals|vars|exec|setattr|__getattr__)\b", source):
+        return
+    try:
+        symbols = symtable.symtable(source, str(file), "exec").get_symbols()  # type: ignore[arg-type]
+    except (SyntaxError, ValueError):
+        return  # The build's Python may be newer than ours.
+    names = [each.get_name() for each in symbols if each.is_local() or each.is_declared_global()]
+    if name not in names:
+        guess = "".join(f", or write {each!r}" for each in difflib.get_close_matches(name, names, n=1))
+        raise InputError(f"{file} has no function {name!r}. Define {name}(framework, params) there{guess}.")

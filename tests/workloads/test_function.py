@@ -109,3 +109,22 @@ def test_another_first_loss_is_said_and_blocks_nothing(cli, head, base, said):
     assert ran.code == 0
     assert ("the first loss is 7.1 on head and 6.9 on base" in ran.out) == said
     assert ("another loss" in ran.out.splitlines()[0]) == said
+
+
+@pytest.mark.parametrize(
+    ("source", "code"),
+    [
+        ("def built(framework, params): return build", 2),
+        ("class Cases:\n    def build(self): pass", 2),
+        ("\ufeffraise SystemExit\ndef build(framework, params): pass", 0),
+        ("from other import made as build", 0),
+        ("from other import *", 0),
+        ("globals()['bu' + 'ild'] = print", 0),
+    ],
+)
+def test_list_finds_a_function_that_does_not_exist_without_running_the_file(cli, source, code):
+    write("bench/own.py")
+    Path("bench/own.py").write_text(source)
+    config(OWN)
+    ran = cli("run", "--list", "--device=cpu")
+    assert (ran.code, "has no function 'build'" in ran.err) == (code, bool(code))
