@@ -25,7 +25,10 @@ TESTS = [
 ]
 FOLDERS = ("machine", "measure", "worker", "verdict", "doctor")
 WHOLE_FILES = ("gpu.py", "gpu_lock.py", "host.py", "monitor.py", "card.py")
-WHOLE_FUNCTIONS = ("_works_alone", "_keep_fewer_alive", "_compiling", "kernel_cache")
+WHOLE_FUNCTIONS = (
+    *("_works_alone", "_gets_through", "_keep_fewer_alive", "charge_missing_code"),
+    *("_compiling", "kernel_cache"),
+)
 ON_A_GPU = re.compile(r"(?<!not )\b(on_gpu|not on_cpu)|== 'cuda'|!= 'cpu'|gpus\b|\.unfit|crowded|unexplained")
 ON_A_CPU = re.compile(r"(on_cpu|self\.device == 'cpu')")
 

@@ -15,7 +15,7 @@ from bot.measure.turns import Measured, rehearse, shuffled, take_turns
 from bot.measure.workers.connection import WorkerFailed
 from bot.measure.workers.pool import Pool
 from bot.model.fields import Side
-from bot.model.results import CaseResult
+from bot.model.results import CaseResult, Failure
 
 # How many of a case's launches may be dropped because the machine was disturbed.
 MAX_REPEATS = 2
@@ -34,6 +34,8 @@ class CaseRun:
         self._pool = pool
         self._monitor = monitor
         self._together = len(pool.sides)
+        # Head's failure, if it had no code for the GPU where base had.
+        self._lacks_code: Failure | None = None
         self._accidents = {False: Accidents(), True: Accidents()}
         slow = task.device == "cpu" and case.kind.slow_to_start(case.params)
         if slow and "reference" in pool.sides and case.min_relative_speed is None:
@@ -101,6 +103,13 @@ class CaseRun:
             break
         self.result.seconds = round((self.result.seconds or 0) + time.monotonic() - start, 2)
 
+    def charge_missing_code(self) -> None:
+        """For when head has run another case on the GPU, which shows that the runner suits the build."""
+        if self._lacks_code:
+            cause = "has no GPU code for this case, although base has and head runs other cases"
+            self.result.failures["head"] = self._lacks_code.model_copy(update={"cause": cause})
+            self.result.skipped = None
+
     def _keep_fewer_alive(self) -> None:
         self._pool.close(self._pool.sides)
         self._together -= 1
@@ -112,8 +121,11 @@ class CaseRun:
         shared = self.task.device == "cuda" and min(self._together, len(self.sides())) > 1
         if not shared or error.unfit or lacks_something(error):
             return False
+        return self._gets_through(error.side, pace, long, after)
+
+    def _gets_through(self, side: Side, pace: Pace | None, long: bool, after: Sequence["CaseRun"]) -> bool:
         try:
-            self._measure([error.side], pace, long, after)
+            self._measure([side], pace, long, after)
         except WorkerFailed:
             return False
         finally:
@@ -144,9 +156,11 @@ class CaseRun:
         self, error: WorkerFailed, pace: Pace | None, long: bool, last: bool, broken: Collection[Side]
     ) -> bool:
         """Records a lost launch. Returns whether a side was given up."""
-        if error.unfit:
+        if error.unfit and not self.result.samples(error.side):
             if error.side == "head":
                 self.result.skipped = error.failure.cause
+                if "base" in self.sides() and self._gets_through("base", pace, long, []):
+                    self._lacks_code = error.failure
             else:
                 self.result.failures[error.side] = error.failure
             return True

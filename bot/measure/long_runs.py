@@ -18,7 +18,7 @@ class LongRuns:
     def __init__(self, cases: list[Inquiry], pool: Pool, budget: float) -> None:
         self._cases = cases
         self._pool = pool
-        self._most_seconds = SHARE * budget
+        self._seconds_left = SHARE * budget
         self._done: set[Hashable] = set()
 
     def due(self, cases: list[Inquiry]) -> list[Inquiry]:
@@ -31,13 +31,14 @@ class LongRuns:
         return sorted(cheapest.values(), key=lambda each: each.run.case.world_size)
 
     def seconds(self, cases: list[Inquiry]) -> float:
-        return min(sum(map(_seconds, self.due(cases))), self._most_seconds)
+        return min(sum(map(_seconds, self.due(cases))), self._seconds_left)
 
     def make(self, due: list[Inquiry], announce: Callable[[str], None]) -> None:
-        end, wanted = time.monotonic() + self._most_seconds, list(map(_seconds, due))
-        for index, each in enumerate(due):
+        for each in due:
             announce(f"Long run: {each.run.case.name}")
-            self._make(each, wanted[index] / sum(wanted[index:]) * (end - time.monotonic()))
+            start, wanted = time.monotonic(), sum(map(_seconds, self.due(self._cases)))
+            self._make(each, _seconds(each) / wanted * self._seconds_left)
+            self._seconds_left = max(self._seconds_left - (time.monotonic() - start), 0)
             self._done.add(each.mode)
         self._pool.close(self._pool.sides)
 

@@ -16,6 +16,8 @@ from bot.model.fields import Side
 
 # In budgets: how long a suspect case may go on.
 OVERRUN = 2
+# A case has its long run while this many of its launches are left, so that a symptom can still fail it.
+LAST_LAUNCHES = 20
 
 
 class Schedule:
@@ -51,8 +53,10 @@ class Schedule:
     def _step(self) -> bool:
         """Does what is most pressing, if anything is. Long runs come last, so that they delay no failure."""
         slower = [each for each in self._cases if each.judged and each.judged.slower]
+        late = self._settings.max_launches - LAST_LAUNCHES
         # A short launch may cut the period of a stall, and so misjudge its size.
-        if due := self._long_runs.due([each for each in self._cases if each.stalling]):
+        pressing = [each for each in self._cases if each.stalling or (each.open and each.run.tries >= late)]
+        if due := self._long_runs.due(pressing):
             self._long_runs.make(due, self._announce)
         elif cases := self._next():
             self._launch(cases)
@@ -120,12 +124,19 @@ class Schedule:
                     verb = "failed" if side in result.failures else "crashed"
                     self._display.say(f"{run.case.name} {verb} on {side}: {failure.cause}")
                 earlier.append(run)
+                self._charge_missing_code()
                 # Head and base must come to each case with the same past.
                 if len(result.crashes) > crashes or "base" in result.failures:
                     self._pool.close(self._pool.sides)
                     earlier = []
                 self._save()
             self._pool.close(self._pool.sides)
+
+    def _charge_missing_code(self) -> None:
+        on_gpu = [each.run for each in self._cases if each.run.task.device == "cuda"]
+        if any(run.result.launches for run in on_gpu):
+            for run in on_gpu:
+                run.charge_missing_code()
 
     def _failed(self) -> list[Inquiry]:
         return [each for each in self._cases if each.judged and each.judged.fails_against_base]

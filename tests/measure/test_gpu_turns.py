@@ -72,3 +72,24 @@ def test_another_side_without_code_for_the_card_leaves_the_case_unsure(on_gpu, u
 
     case = on_gpu(seconds, ["head", "base", "reference"])
     assert (case.verdict, case.result.crashes) == ("unsure", [])
+
+
+def lack_code(side):
+    crash(side, f"this runner's GPU cannot run {side}")
+
+
+@pytest.mark.parametrize("batches", [(1, 2), (2, 1)])
+@pytest.mark.parametrize(("lacking", "verdict"), [({"head"}, "error"), ({"head", "base"}, "skipped")])
+def test_a_head_that_runs_on_the_card_is_charged_with_code_that_it_alone_lacks(
+    measure, card, batches, lacking, verdict
+):
+    def seconds(side, batch, *_):
+        return lack_code(side) if side in lacking and batch == 2 else 0.1
+
+    _, cases = measure(seconds, batches=batches, gpus=find_host("auto").gpus)
+    assert {case.name: case.verdict for case in cases} == {"b1": "pass", "b2": verdict}
+
+
+def test_a_head_that_lacks_code_only_in_later_steps_is_charged(on_gpu):
+    case = on_gpu(lambda side, _, __, step: lack_code(side) if (side, step) == ("head", 60) else 0.1)
+    assert case.verdict == "error"

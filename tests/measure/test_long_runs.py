@@ -152,3 +152,12 @@ def test_a_leak_is_found_even_if_noise_has_used_up_the_budget(measure):
         budget="60s",
     )
     assert leaky.verdict == "fail"
+
+
+def test_a_leak_is_found_even_if_noise_would_use_up_the_launches(measure):
+    _, (case,) = measure(
+        lambda side, _, launch, __: 0.1 * wavering(side, launch) ** 3,
+        memory=lambda side, step: {"host memory": 1e6 * step * (side == "head")},
+        budget="100min",
+    )
+    assert case.verdict == "fail"
