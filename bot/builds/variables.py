@@ -14,6 +14,8 @@ _OF_LIBRARIES = (
 )
 # A project names its credentials after itself too, as in ONEFLOW_CI_TOKEN.
 _SECRET = re.compile(r"TOKEN|SECRET|PASSW|CREDENTIAL|(KEY|AUTH|_PAT|_PASS|_PWD|_URL)(_|$)", re.IGNORECASE)
+# A setting is a number or a few short words. These are signs of a path, an address or a key.
+_NO_SETTING = re.compile(r"[/@]|[A-Za-z0-9]{16}")
 
 
 def inherited_variables() -> dict[str, str]:
@@ -30,5 +32,5 @@ def portable_variables() -> dict[str, str]:
         name: value
         for name, value in inherited_variables().items()
         if name.startswith(_OF_LIBRARIES)
-        and not (name.endswith(("_IFNAME", "_VISIBLE_DEVICES")) or value.startswith("/"))
+        and not (name.endswith(("_IFNAME", "_VISIBLE_DEVICES")) or _NO_SETTING.search(value))
     }

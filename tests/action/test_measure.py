@@ -259,12 +259,14 @@ def test_the_container_gets_the_gpus_that_the_runner_sees(measure, created, monk
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0,2")
     for name in ("NCCL_P2P_DISABLE", "ONEFLOW_CI_TOKEN"):
         monkeypatch.setenv(name, "1")
+    monkeypatch.setenv("ONEFLOW_CI_WEBHOOK", "https://example.invalid/hook")
+    monkeypatch.setenv("ONEFLOW_CI_OSS_ID", "0123456789abcdefABCD")
     config(case_table(params=", world_size = 2"))
     measure(head=wheel(), image="ready")
     assert len(created()) == 2
     assert all('--gpus="device=GPU-a,GPU-c"' in line and "--device=cuda" in line for line in created())
     assert "--env=CUDA_VISIBLE_DEVICES=GPU-a,GPU-c" in created()[1]
-    assert ("--env=NCCL_P2P_DISABLE" in created()[1], "ONEFLOW_CI_TOKEN" in created()[1]) == (True, False)
+    assert ("--env=NCCL_P2P_DISABLE" in created()[1], "ONEFLOW_CI_" in created()[1]) == (True, False)
 
 
 def test_the_builds_code_cannot_claim_to_be_unchanged_or_on_another_machine(measure, monkeypatch):
