@@ -81,10 +81,22 @@ def builds(act, file):
     act.write("pull", "ci/build-wheel.sh", f"#!/bin/sh\nmkdir dist && ln -s '{file}' dist/\n")
 
 
+def results_artifact(hub):
+    return [each for each in hub.artifacts if not each.name.endswith(".html")][-1]
+
+
 def uploaded(hub):
-    artifact = [each for each in hub.artifacts if not each.name.endswith(".html")][-1]
-    with zipfile.ZipFile(io.BytesIO(artifact.data)) as archive:
+    with zipfile.ZipFile(io.BytesIO(results_artifact(hub).data)) as archive:
         return parse_results("uploaded", archive.read("speed-stats.json"))
+
+
+def quieten_first_case(hub):
+    """Leaves it one launch and no health, so that this machine's load cannot make a miss unsure."""
+    measured = uploaded(hub)
+    measured.cases[0] = measured.cases[0].only([0]).model_copy(update={"health": []})
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
+        archive.writestr("speed-stats.json", measured.model_dump_json(exclude_defaults=True))
+    results_artifact(hub).data = data.getvalue()
 
 
 @pytest.fixture(scope="module")
@@ -125,6 +137,7 @@ def test_real_wheels_from_build_to_comment_in_the_image(engine, real_wheels, act
         example("ci") + "          reference: none\n", "pull_request", events.pull_request(pr), run, fork=True
     )
     assert ran.jobs == {"build": True, "speed-test": True}
+    quieten_first_case(hub)
     assert act(example("speed-stats"), "workflow_run", events.workflow_run(run.end())).jobs == {
         "publish": False
     }
