@@ -18,9 +18,8 @@ class Health(Model):
     load: Amount | None = None  # The one-minute load average.
     lowest_mhz: Amount | None = None
     highest_mhz: Amount | None = None
-    clock_drift: Amount | None = (
-        None  # The share by which the usual clock differs between the launch's halves.
-    )
+    # The share by which the usual clock differs between the launch's halves.
+    clock_drift: Amount | None = None
     celsius: Amount | None = None
     throttled: Annotated[list[Throttle], Field(fail_fast=True)] = []
     other_gpu_users: Amount | None = None

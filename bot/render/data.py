@@ -26,6 +26,7 @@ def _case(case: JudgedCase) -> dict[str, Any]:
         "relative_speed": None if case.relative_speed is None else float(case.relative_speed),
         "profile": case.attribution and asdict(case.attribution),
         "notes": notes(case),
+        "skipped": case.result.skipped if case.verdict == "skipped" else None,
         "failures": {side: failure.model_dump() for side, failure in case.failures.items()},
     }
 

@@ -98,7 +98,9 @@ def test_a_speed_floor_without_a_reference_is_unsure(report):
 def test_a_skipped_case_is_a_doubt_unless_optional(cli, report, optional, verdict):
     config(case_table(extra='max_time = "1s"'), case_table("ddp", f"optional = {optional}"))
     file = results(case(), case("ddp", [], skipped="needs 2 GPUs and found 1"))
-    assert report(file).json["verdict"] == verdict
+    said = report(file).json
+    assert said["verdict"] == verdict
+    assert [each["skipped"] for each in said["cases"]] == [None, "needs 2 GPUs and found 1"]
     assert "1 skipped" in cli("report", file).out.splitlines()[0]
 
 
