@@ -81,9 +81,9 @@ class Adapter(Framework):
         return self.eager_step(partial(compiled, model, *inputs), optimizer, amp)
 
     def keep_backward_on_this_thread(self) -> None:
-        # PyTorch 1 has no such switch.
+        # PyTorch 1 has no such switch, and in 2.0 it lasts only as long as what it returns.
         if self.device != "cpu" and hasattr(self.lib.autograd, "set_multithreading_enabled"):
-            self.lib.autograd.set_multithreading_enabled(False)
+            self._one_thread = self.lib.autograd.set_multithreading_enabled(False)
 
     def around_accumulation(self, parameter: Any, before: Hook, after: Hook) -> None:
         pass
