@@ -16,9 +16,10 @@ from bot.machine.gpu import Gpu
 from bot.machine.host import Host
 from bot.machine.monitor import Monitor
 from bot.measure.cases import CaseRun
+from bot.measure.long_runs import SHARE
 from bot.measure.pace import Turn, take
 from bot.measure.progress import Display
-from bot.measure.schedule import Schedule
+from bot.measure.schedule import OVERRUN, Schedule
 from bot.measure.session import begin
 from bot.measure.task import task_of
 from bot.measure.workers.connection import Worker, WorkerFailed
@@ -31,6 +32,8 @@ from bot.verdict.judged import JudgedCase
 MIB = 1 << 20
 # A check that noise can upset fails only if it fails this many times in a row.
 TRIES = 3
+# A schedule ends the launch that it has begun, even when its time is up.
+_LAST_LAUNCH_SECONDS = 20
 REPORT_IT = "attach the JSON file to a bug report"
 
 
@@ -80,6 +83,11 @@ class Bench:
         if not self.gpus:
             raise NotHere("does not apply to a CPU")
 
+    @property
+    def ranks(self) -> int:
+        """How many of the GPUs a case can use. CUDA shows a process only one MIG instance."""
+        return 1 if any(gpu.mig == "instance" for gpu in self.gpus) else len(self.gpus)
+
     def need_two_ranks(self) -> None:
         if len(self.gpus) == 1:
             raise NotHere("needs 2 GPUs and found 1")
@@ -115,10 +123,12 @@ class Bench:
         return run.result
 
     def judge(self, pool: Pool, case: Case, budget: float, monitor: type[Monitor] = Monitor) -> JudgedCase:
-        """As `run` would, at the default tolerances. A suspect may take twice the budget."""
+        """As `run` would, at the default tolerances. The budget shrinks to end before the deadline."""
         run, results = self._begin(pool, case, monitor)
         config = Config()
-        config.run.budget = max(min(budget, (self.deadline - time.monotonic()) / 2.5), 1)
+        left = self.deadline - time.monotonic() - _LAST_LAUNCH_SECONDS
+        # A suspect and its profile overrun the budget, and the long run comes after them.
+        config.run.budget = max(min(budget, left / (OVERRUN + SHARE)), 1)
 
         def judge(case: Case, result: CaseResult) -> JudgedCase:
             return judge_case(result, results, case, config, 1)
@@ -139,7 +149,9 @@ class Bench:
 
 
 def _raise_failure(result: CaseResult) -> None:
-    for side, failure in result.failures.items():
-        raise WorkerFailed(side, failure)
+    """Also for a crash that the next try got past: no side has a fault of its own here."""
+    for lost in result.failures, *result.crashes:
+        for side, failure in lost.items():
+            raise WorkerFailed(side, failure, failure.cause.startswith("out of memory"))
     for why in filter(None, [result.skipped, *result.left_out.values()]):
         raise WorkerFailed("head", Failure(cause=why))

@@ -50,8 +50,7 @@ def nvml(bench: Bench) -> Outcome:
 def compute_mode(bench: Bench) -> Outcome:
     bench.need_gpu()
     figures = {"modes": [gpu.compute_mode for gpu in bench.gpus], "mig": [gpu.mig for gpu in bench.gpus]}
-    whole = all(gpu.mig != "instance" for gpu in bench.gpus)
-    if obstacle := bench.host.obstacle(len(bench.gpus) if whole else 1, sides=3):
+    if obstacle := bench.host.obstacle(bench.ranks, sides=3):
         return Outcome(status="failed", said=obstacle, figures=figures)
     return Outcome(status="ok", said="several processes may share the GPU", figures=figures)
 
@@ -59,7 +58,7 @@ def compute_mode(bench: Bench) -> Outcome:
 def locked_card(bench: Bench) -> Outcome:
     """Each rank takes its own amount of memory, which must appear on its own card."""
     bench.need_gpu()
-    ranks = len(bench.gpus)
+    ranks = bench.ranks
 
     def held(mib: int) -> list[int]:
         worker = bench.prepared(probe("hold", mib=mib, world_size=ranks))

@@ -10,7 +10,7 @@ from bot.worker.probes import PLANTED_MODULE
 
 # The side of the matrices, for a step of some milliseconds.
 SIZES = {"cuda": 2048, "cpu": 320}
-IDENTICAL_SECONDS, PLANTED_SECONDS = 45, 120
+IDENTICAL_SECONDS, PLANTED_SECONDS = 75, 120
 _WHEN_IDLE = "run this again when the machine is idle; `speed-stats calibrate` says what it can catch"
 
 

@@ -54,16 +54,17 @@ class Diagnosis(Document):
 
     @property
     def healthy(self) -> bool:
-        return self.finished and all(check.status != "failed" for check in self.checks)
+        """An undecided check may not even have begun, so it shows nothing."""
+        return self.finished and all(check.status in ("ok", "skipped") for check in self.checks)
 
     def summary(self) -> str:
         counts = Counter(check.status for check in self.checks)
         if not self.finished:
             verdict = "The checks were cut off"
         elif counts["failed"]:
-            verdict = "This machine is not shown to measure rightly"
+            verdict = "A fault was found"
         elif counts["undecided"]:
-            verdict = "No fault was found, but not every check could be decided"
+            verdict = "This machine is not shown to measure rightly, as not every check could be decided"
         else:
             verdict = "This machine measures rightly"
         return (

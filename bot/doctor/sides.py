@@ -42,8 +42,7 @@ def three_sides(bench: Bench) -> Outcome:
             status="failed", said=said, fix=f"test the machine's memory for errors, or else {REPORT_IT}"
         )
     if result.apart:
-        said += ", but the sides did not fit together and were measured apart, which is noisier"
-        return Outcome(status="undecided", said=said, fix="free some memory, or use smaller cases")
+        said += ". The sides did not all fit together, so they were measured apart, as `run` would"
     return Outcome(status="ok", said=said)
 
 
@@ -66,15 +65,23 @@ def memory(bench: Bench) -> Outcome:
 
 def ddp(bench: Bench) -> Outcome:
     bench.need_two_ranks()
-    worker = bench.prepared(probe("training", batch=2, weigh=True, world_size=2))
-    take(worker, Turn(count=3))
+    fix = "try `--env NCCL_P2P_DISABLE=1`, or else " * bool(bench.gpus) + REPORT_IT
+    try:
+        worker = bench.prepared(probe("training", batch=2, weigh=True, world_size=2))
+        take(worker, Turn(count=3))
+    except WorkerFailed as error:
+        if not error.hung:
+            raise
+        bench.close()
+        said = f"the ranks {error.failure.cause}"
+        return Outcome(status="failed", said=said, fix=fix, output=error.failure.output)
     first, second = (float(reply.numbers["moved"]["value"]) for reply in worker.ask("release"))
     if first and math.isclose(first, second, rel_tol=SAME_LOSS):
         return Outcome(status="ok", said="two ranks with different data made the same updates")
     return Outcome(
         status="failed",
         said=f"the weights moved by {first:.3g} on rank 0 and by {second:.3g} on rank 1",
-        fix=f"on GPUs, try `--env NCCL_P2P_DISABLE=1`, or else {REPORT_IT}",
+        fix=fix,
     )
 
 
@@ -109,7 +116,8 @@ def sigterm(bench: Bench) -> Outcome:
         def look(self) -> None:
             for process in psutil.Process().children(recursive=True):
                 with suppress(psutil.Error):
-                    workers.extend([process] * (FAMILY_VARIABLE in process.environ()))
+                    if FAMILY_VARIABLE in process.environ():
+                        workers.append(process)
             signal.raise_signal(signal.SIGTERM)
 
     def attempt() -> Outcome:
@@ -126,7 +134,7 @@ def sigterm(bench: Bench) -> Outcome:
             left = {
                 "processes": sum(map(_alive, workers)),
                 "files in /dev/shm": len(_shared_files() - files),
-                "MiB on the GPU": gained * (gained > SLACK_MIB),
+                "MiB on the GPU": gained if gained > SLACK_MIB else 0,
             }
         if not workers:
             return Outcome(status="undecided", said="the run ended before the signal could be sent")

@@ -11,7 +11,7 @@ import pytest
 
 from bot.config.schema import RunConfig
 from bot.doctor import card, clock, gate, sides
-from bot.doctor.bench import MIB, Bench
+from bot.doctor.bench import MIB, Bench, probe
 from bot.doctor.examine import outcome_of
 from bot.machine.host import find_host
 from bot.measure.workers.connection import WorkerFailed
@@ -105,6 +105,26 @@ def test_mig_instances_have_no_second_rank(bench, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "MIG-a,MIG-b")
     made = bench(nvml.Card(instances=(nvml.Card("MIG-a"), nvml.Card("MIG-b"))))
     assert [outcome_of(check, made).status for check in (card.compute_mode, sides.ddp)] == ["ok", "skipped"]
+    assert made.ranks == 1
+
+
+def test_ranks_that_hang_are_told_of_nccl(bench):
+    def hang(_):
+        raise WorkerFailed("head", Failure(cause="hung: no answer"))
+
+    outcome = sides.ddp(bench(nvml.Card(), nvml.Card("GPU-b"), prepared=hang))
+    assert outcome.status == "failed" and "NCCL_P2P_DISABLE" in outcome.fix
+
+
+def test_a_crash_that_the_next_try_got_past_still_fails(bench, monkeypatch):
+    def launch(run, *_):
+        run.result.crashes.append({"base": Failure(cause="killed by SIGSEGV")})
+        run.result.launches.append({"head": [1.0], "base": [1.0]})
+
+    monkeypatch.setattr("bot.doctor.bench.CaseRun.launch", launch)
+    made = bench()
+    with pytest.raises(WorkerFailed, match="SIGSEGV"):
+        made.launch(made.alone, probe("hold", mib=0))
 
 
 @pytest.mark.parametrize(
@@ -134,7 +154,7 @@ def test_memory_that_does_not_show_or_stays(bench, peaks, status):
 
 @pytest.mark.parametrize(
     ("loss", "apart", "status"),
-    [(7.0, False, "ok"), (7.1, False, "failed"), (None, False, "failed"), (7.0, True, "undecided")],
+    [(7.0, False, "ok"), (7.1, False, "failed"), (None, False, "failed"), (7.0, True, "ok")],
 )
 def test_a_side_with_another_loss(bench, loss, apart, status):
     losses = {"head": 7.0, "base": 7.0, "reference": loss}

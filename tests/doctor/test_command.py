@@ -31,9 +31,11 @@ def answer(status):
     return lambda _: Outcome(status=status, said="so it is")
 
 
-def test_only_a_failure_exits_1_and_a_crash_spares_the_other_checks(doctor, head):
+def test_exit_0_needs_every_check_and_a_crash_spares_the_other_checks(doctor, head):
+    ran = doctor(head, {"a": answer("ok"), "b": answer("skipped")})
+    assert ran.code == 0 and "This machine measures rightly" in ran.out
     ran = doctor(head, {"a": answer("ok"), "b": answer("undecided")})
-    assert ran.code == 0 and "not every check could be decided: 1 ok, 1 undecided" in ran.out
+    assert ran.code == 1 and "not every check could be decided: 1 ok, 1 undecided" in ran.out
     ran = doctor(head, {"a": lambda _: 1 / 0, "b": answer("ok")})
     assert (ran.code, ran.statuses) == (1, {"a": "failed", "b": "ok"})
     assert "ZeroDivisionError" in ran.checks["a"]["output"]
@@ -47,7 +49,7 @@ def test_a_stopped_run_leaves_its_file(doctor, head):
 def test_a_check_that_never_ends_is_cut_off(doctor, head, monkeypatch):
     monkeypatch.setattr("bot.doctor.examine.SECONDS", 0.05)
     ran = doctor(head, {"a": lambda _: signal.pause(), "b": answer("ok")})
-    assert ran.statuses == {"a": "undecided", "b": "undecided"}
+    assert (ran.code, ran.statuses) == (1, {"a": "undecided", "b": "undecided"})
 
 
 def test_a_broken_build_is_named_and_no_secret_is_kept(doctor, head):
