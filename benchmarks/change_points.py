@@ -3,7 +3,7 @@
 A noise is a recording, or `steady`, `wandering` or `jumping`: 1.5% a launch, on a machine that holds still,
 moves by 1% a commit, or jumps by 10% once in 50 commits. From a recording, each commit draws whole launches,
 with head and base swapped at random. With a base it stops where the real rule does, and the reference gets
-the first launch. Without one it gets three launches, and a recording that has no reference lends its base.
+the first launch. Without one it gets the fewest launches, and a recording with no reference lends its base.
 """
 
 import argparse
@@ -19,7 +19,8 @@ from bot.config.schema import Config
 from bot.history.condense import condense
 from bot.history.entries import FORMAT, UNIT, Entry, Figures
 from bot.history.follow import follow
-from bot.history.series import Series
+from bot.history.series import Change, Series
+from bot.history.summary import LAUNCHES
 from bot.model.results import Results
 from bot.stats.answer import MIN_LAUNCHES
 from bot.stats.launches import Floats, summarise
@@ -27,7 +28,7 @@ from bot.stats.power import first_verdicts
 
 COMMITS = 400
 # The most that a case gets at one commit.
-LAUNCHES = 20
+MAX_LAUNCHES = 20
 START = datetime(2024, 1, 1, tzinfo=UTC)
 MACHINES = ("steady", "wandering", "jumping")
 
@@ -37,8 +38,8 @@ def sha(number: int) -> str:
 
 
 class Simulator:
-    def __init__(self, noise: Path | str, base: bool) -> None:
-        self._noise, self._base = noise, base
+    def __init__(self, noise: Path | str, base: bool, min_launches: int = MIN_LAUNCHES) -> None:
+        self._noise, self._base, self._min_launches = noise, base, min_launches
         lines = read_launches(noise) if isinstance(noise, Path) else _normal_launches()
         lines += [line | {"head": line["base"], "base": line["head"]} for line in lines]
         self._pool = summarise([(line["head"], line["base"]) for line in lines])
@@ -49,12 +50,12 @@ class Simulator:
     def entries(self, slowdowns: Floats, seed: int) -> list[Entry]:
         """`slowdowns` holds what each commit adds to the time, as a fraction."""
         random, commits = np.random.default_rng(seed), len(slowdowns)
-        drawn = random.integers(self._pool.count, size=(commits, LAUNCHES))
+        drawn = random.integers(self._pool.count, size=(commits, MAX_LAUNCHES))
         runs = self._pool[drawn].shifted(np.log1p(slowdowns)[:, None])
-        counts = np.full(commits, MIN_LAUNCHES)
+        counts = np.full(commits, self._min_launches)
         if self._base and isinstance(self._noise, Path):
-            settled = sum(first_verdicts(runs, TOLERANCE, CASES))
-            counts = np.where(settled, settled, LAUNCHES)
+            settled = sum(first_verdicts(runs, TOLERANCE, CASES, after=self._min_launches - 1))
+            counts = np.where(settled, settled, MAX_LAUNCHES)
         logs = self._logs[drawn].cumsum(axis=1)[np.arange(commits), counts - 1] / counts[:, None]
         if self._base:
             logs[:, 1::2] = self._logs[drawn[:, 0], 1::2]
@@ -111,6 +112,11 @@ def _condensed(head: list[float], reference: list[float]) -> Figures:
     return condense(results, sha(0), START).cases[0]
 
 
+def placed(step: Change, at: int) -> bool:
+    """A step that is spread over many commits places nothing, wherever it starts."""
+    return step.change > 0 and at - 2 <= step.index and step.index + step.commits - 1 <= at + 2
+
+
 def rates(simulator: Simulator, histories: int, seed: int) -> dict[str, float]:
     """Shares of histories."""
     random, at = np.random.default_rng(seed), COMMITS - 70
@@ -125,7 +131,7 @@ def rates(simulator: Simulator, histories: int, seed: int) -> dict[str, float]:
         lasting = simulate({at: 0.05})
         return {
             "5% sized": bool(lasting.drift and abs(lasting.drift.change - 0.05) <= 0.02),
-            "5% placed": any(abs(step.index - at) <= 2 and step.change > 0 for step in lasting.steps),
+            "5% placed": any(placed(step, at) for step in lasting.steps),
             "Ten 2% found": bool(simulate(dict.fromkeys(range(COMMITS - 80, COMMITS, 8), 0.02)).drift),
             "Flat, wrong": wrong(simulate({})),
             "Reverted, wrong": wrong(simulate({at: 0.05, at + 30: 1 / 1.05 - 1})),
@@ -140,12 +146,15 @@ def main() -> None:
     held_out = sorted(map(str, RECORDINGS.glob("held-out/*.jsonl")))
     parser.add_argument("noises", nargs="*", default=[*MACHINES, *held_out])
     parser.add_argument("--histories", type=int, default=200, help="for each figure; default: %(default)s")
-    parser.add_argument("--seed", type=int, default=2)
+    parser.add_argument("--seed", type=int, default=3)
+    parser.add_argument("--min-launches", type=int, default=LAUNCHES, help="default: %(default)s")
     parser.add_argument("--no-base", action="store_true", help="measure head and the reference only")
     arguments = parser.parse_args()
     found = {
         Path(noise).stem: rates(
-            Simulator(noise if noise in MACHINES else Path(noise), not arguments.no_base),
+            Simulator(
+                noise if noise in MACHINES else Path(noise), not arguments.no_base, arguments.min_launches
+            ),
             arguments.histories,
             arguments.seed,
         )

@@ -20,7 +20,9 @@ from bot.config.suite import suite_of
 from bot.errors import BotError
 from bot.github.artifacts import page_name, results_name
 from bot.github.client import variable
+from bot.github.events import read_event
 from bot.github.step_output import annotate, set_output
+from bot.history import summary
 from bot.machine.gpu import Gpu
 from bot.machine.host import Host, find_host
 from bot.measure.session import begin
@@ -165,6 +167,8 @@ def _measure_in(
                 if side == "head":
                     return
     measuring = [*inputs.options("budget", "env"), "--format=json"]
+    if read_event().get("workflow_run", {}).get("event", variable("GITHUB_EVENT_NAME")) == "push":
+        measuring.append(f"--min-launches={summary.LAUNCHES}")
     ended = place.run([*arguments, *sides.options(), *measuring], out)
     if not os.path.lexists(out):
         sides.lose("head", Failure(cause=f"left no results file (exit code {ended.code})", output=ended.tail))

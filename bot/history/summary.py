@@ -9,6 +9,8 @@ from bot.model.fields import Model, Name
 from bot.model.patterns import UNNAMED_SUITE
 
 BRANCH = "speed-stats-history"
+# The least that the action gives a case at a push. Three settle a verdict, but hide small losses in noise.
+LAUNCHES = 5
 _MAX_LISTED = 100
 
 

@@ -279,6 +279,21 @@ def test_the_builds_code_cannot_claim_to_be_unchanged_or_on_another_machine(meas
     assert load_results(Path(step.outputs["results"])).machine.device == "cpu"
 
 
+@pytest.mark.parametrize("pushed_to_the_branch", [True, False])
+def test_a_push_gets_the_launches_that_the_history_needs(action, hub, pr, monkeypatch, pushed_to_the_branch):
+    commands = []
+    monkeypatch.setattr(
+        "bot.action.measure.relay", lambda line, *_, **__: commands.append(line) or Ended(0, "")
+    )
+    event = (
+        ("push", events.push(hub, pr.base_sha))
+        if pushed_to_the_branch
+        else ("pull_request", events.pull_request(pr))
+    )
+    action(*event, command="measure", head=wheel(), container="false")
+    assert ("--min-launches=5" in commands[-1]) == pushed_to_the_branch
+
+
 @pytest.fixture
 def behind(hub, pr, action, monkeypatch):
     """Measures a merge group that stands behind another, whose run it also gives."""

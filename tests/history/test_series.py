@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from benchmarks.change_points import START, Simulator, rates, sha
+from benchmarks.change_points import START, Simulator, placed, rates, sha
 from benchmarks.recordings import RECORDINGS
 from bot.config.schema import Config
 from bot.history.entries import Figures
@@ -54,6 +54,11 @@ def test_losses_are_found_9_times_in_10_and_flat_cases_are_wrong_once_in_30_at_m
     found = rates(Simulator(noise, base=True), histories=30, seed=0)
     assert min(found["5% sized"], found["5% placed"], found["Ten 2% found"]) >= 0.9
     assert max(found["Flat, wrong"], found["Reverted, wrong"]) <= 1 / 30
+
+
+def test_the_benchmark_does_not_count_a_wide_step_as_placed():
+    (step,) = one(history(slowdowns={120: 0.2})).steps
+    assert [placed(replace(step, commits=count), 120) for count in (1, 3, 4)] == [True, True, False]
 
 
 def test_a_lasting_loss_does_not_come_and_go():

@@ -402,3 +402,9 @@ def test_git_sends_the_jobs_token_and_an_error_does_not_show_it(hub, job, monkey
         server.shutdown()
     assert seen == [("/example/oneflow.git/info/refs", "Basic eC1hY2Nlc3MtdG9rZW46YWJj")]
     assert (ran.code, "eC1h" in ran.err) == (2, False)
+
+
+def test_a_summary_as_the_release_stored_it_reaches_the_comment():
+    stored = '{"format":1,"drifted":[{"case":"step","machine":"T4","change":0.2,"commits":9}]}'
+    line = notices.drift(Summary.model_validate_json(stored).drifted)
+    assert "step takes +20.0% over its last 9 commits on T4." in line

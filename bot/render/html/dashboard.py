@@ -52,7 +52,7 @@ def render_dashboard(series: list[Series], commit_url: str | None, left_out: Seq
     return render_page(
         "dashboard",
         True,
-        summary=f"⚠️ {len(ranks)} of {cases} worse now" if worse else f"No slowdown found in {cases}",
+        summary=f"⚠️ {len(ranks)} of {cases} worse now" if worse else f"No recent slowdown in {cases}",
         worse=[(each, _anchor(each, each.case), track, drift) for each, track, drift in worse],
         accept=worse
         and f'{json.dumps(worse[0][0].case, ensure_ascii=False)} = "{worse[0][0].points[-1].commit[:12]}"',

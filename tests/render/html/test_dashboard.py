@@ -26,7 +26,7 @@ def test_it_leads_with_what_is_worse_now_worst_first():
 @pytest.mark.parametrize("steps", [[(20, -0.1)], [(20, 0.25), (40, -0.2)]], ids=["speed-up", "revert"])
 def test_what_is_not_slower_now_is_no_warning(steps):
     page = page_of(series(steps=steps))
-    assert ("No slowdown found in 1 case" in page.text, "⚠️" in page.text) == (True, False)
+    assert ("No recent slowdown in 1 case" in page.text, "⚠️" in page.text) == (True, False)
     assert URL + commit(20) in page.links
 
 
