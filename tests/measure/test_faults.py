@@ -126,7 +126,7 @@ def test_sides_take_turns_in_shuffled_order_with_fresh_workers_for_each_launch(r
     build = planted(environment, log)
     _, (case,) = run(build, "--base", build)
     turns = Path("turns").read_text().split()
-    assert len(set(turns)) == 2 * len(case.launches) >= 6
+    assert len(set(turns)) == 2 * len(case.health) >= 6
     assert sum(a != b for a, b in pairwise(turns)) > 4 * len(case.launches)
 
 
