@@ -165,7 +165,7 @@ def test_a_stopped_run_keeps_its_results_and_leaves_no_process(environment, stop
     assert "Traceback" not in log
     assert "\x1b" not in log
     results = load_results(OUT)
-    assert (results.finished, [len(case.launches) for case in results.cases]) == (False, [1, 0])
+    assert (results.finished, [len(case.health) for case in results.cases]) == (False, [1, 0])
 
 
 def test_no_worker_or_child_outlives_a_driver_that_was_killed(environment):
