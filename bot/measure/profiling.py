@@ -47,6 +47,8 @@ def profile_case(pool: Pool, task: Task, world_size: int, pace: Pace, deadline: 
                 for do, launches in got.items():
                     launches.append([])
                     _take_rounds(workers, do, steps, launches[-1], enough, deadline)
+                # Or a batch that the step still holds would stay in shared memory.
+                untimed(workers, task, "release")
         finally:
             pool.close(pool.sides)
     return Profile(ranks=world_size, calls=call_tree(got["trace"]), operators=call_tree(got["operators"]))

@@ -4,6 +4,7 @@ import re
 import shlex
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -95,8 +96,10 @@ def test_asynchronous_work_in_a_layers_backward_under_ddp(profile, oldest_oneflo
 def test_collation_for_loader_workers(profile, images, oldest_oneflow):
     collate = "oneflow.utils.data._utils.collate", "return flow._C.stack(batch, dim=0)"
     task = Task("swin_dataloader", {"images": str(images), "batch_size": 1, "num_workers": 2}, "cpu")
+    shared_memory = set(Path("/dev/shm").glob("ofshm_*"))
     said = attribute(profile(oldest_oneflow, before(collate, "import time; time.sleep(0.4)"), task=task))
     assert (said.places[0].kind, said.places[0].name) == ("function", "collate.default_collate")
+    assert set(Path("/dev/shm").glob("ofshm_*")) <= shared_memory
 
 
 def test_a_wrapper_is_placed_in_the_layer_that_it_wraps(profile):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import multiprocessing
+from itertools import chain
 from pathlib import Path
 from typing import Any, Iterator
 
@@ -65,7 +66,7 @@ def build(framework: Framework, params: dict[str, Any], _workload: str) -> Step:
         multiprocessing_context=multiprocessing.get_context("fork") if workers else None,
     )
     # The first step starts the processes. Sooner, one side's would run ahead while the other sets up.
-    batches = (batch for each in [loader] for batch in each)
+    batches = chain.from_iterable([loader])
 
     def load() -> None:
         images, _ = next(batches)
