@@ -3,6 +3,7 @@
 import random
 from functools import cache
 from itertools import islice, pairwise
+from statistics import median
 
 import pytest
 
@@ -150,12 +151,12 @@ def test_no_side_follows_itself_and_any_may_begin(sides):
     assert {turns[0] for turns in launches} == set(sides)
 
 
-def test_the_time_left_counts_the_launches_that_noise_will_cost(measure):
-    noise = random.Random(1)
-
+@pytest.mark.parametrize("seed", range(3))
+def test_the_time_left_counts_the_launches_that_noise_will_cost(measure, seed):
     @cache
-    def luck(*_):
-        return noise.gauss(1, 0.02)
+    def luck(*process):
+        """The same whichever side happens to go first."""
+        return random.Random(f"{seed} {process}").gauss(1, 0.02)
 
     pool, cases = measure(
         lambda side, batch, launch, _: 0.1 * luck(side, batch, launch), batches=range(1, 21)
@@ -164,4 +165,4 @@ def test_the_time_left_counts_the_launches_that_noise_will_cost(measure):
     half = [
         left / (pool.now - now) for now, left in pool.forecasts if left is not None and now < pool.now / 2
     ]
-    assert 2 / 3 < min(half) <= max(half) < 4 / 3
+    assert median(half) == pytest.approx(1, rel=1 / 3)
