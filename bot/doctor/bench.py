@@ -56,7 +56,7 @@ def patiently(attempt: Callable[[], Outcome]) -> Outcome:
 
 def signs(results: list[CaseResult]) -> str:
     """What disturbed the launches that count, if anything did."""
-    kept = (health for result in results for health in result.health if not health.repeated)
+    kept = (health for result in results for health in result.kept_health())
     return ", ".join(sorted({sign for health in kept for sign in disturbances(health)}))
 
 

@@ -102,8 +102,8 @@ def outcome_of(check: Check, bench: Bench) -> Outcome:
             fix="run this again when the machine is idle",
         )
     except WorkerFailed as error:
-        if error.failure.cause.startswith("CannotRun: "):
-            return Outcome(status="skipped", said=error.failure.cause.partition(": ")[2])
+        if error.cannot_run is not None:
+            return Outcome(status="skipped", said=error.cannot_run)
         outcome = _of_failure(error)
     except Exception as error:
         said = f"the check itself crashed: {error!r}"

@@ -19,7 +19,6 @@ from bot.model.results import CaseResult, Failure
 
 # How many of a case's launches may be dropped because the machine was disturbed.
 MAX_REPEATS = 2
-_CANNOT_RUN = "CannotRun: "
 
 
 class CaseRun:
@@ -164,8 +163,7 @@ class CaseRun:
             else:
                 self.result.failures[error.side] = error.failure
             return True
-        if error.failure.cause.startswith(_CANNOT_RUN) and error.side != "base":
-            why = error.failure.cause.removeprefix(_CANNOT_RUN)
+        if (why := error.cannot_run) is not None and error.side != "base":
             if error.side == "head":
                 self.result.skipped = why
             else:

@@ -30,6 +30,7 @@ _POLL_SECONDS = 0.5
 _EXIT_SECONDS = 5
 _MAX_REPLY_BYTES = 1 << 24
 _HUNG = "hung: "
+_CANNOT_RUN = "CannotRun: "
 _TAIL_LINES = 40
 _TAIL_CHARACTERS = 4000
 _OUT_OF_MEMORY = re.compile(
@@ -52,6 +53,9 @@ class WorkerFailed(Exception):
         self.hung = failure.cause.startswith(_HUNG)
         # The runner's doing, and the same at every try.
         self.unfit = failure.cause.startswith(_UNFIT)
+        # Why the build cannot run this case here, if its adapter said so.
+        refused = failure.cause.startswith(_CANNOT_RUN)
+        self.cannot_run = failure.cause.removeprefix(_CANNOT_RUN) if refused else None
 
 
 class Worker:
