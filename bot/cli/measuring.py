@@ -26,6 +26,7 @@ from bot.system.cache import cache_root
 from bot.system.signals import Stopped
 from bot.verdict.calibration import calibrate_cases
 from bot.verdict.judge import judge, judge_case
+from bot.verdict.judged import JudgedRun
 from bot.verdict.reach import too_few_launches
 from bot.workloads.function import require_function
 
@@ -100,8 +101,15 @@ def run(arguments: Namespace) -> int:
         if problem := too_few_launches(config, cases, with_base=True):
             annotate("warning", problem)
         return 0
+    judged = compare(arguments, config)
+    code = show(judged, config, arguments.format)
+    return 2 if "head" in judged.sources[0].missing else code
+
+
+def compare(arguments: Namespace, config: Config, profile: bool = True) -> JudgedRun:
+    """Measures the builds that the arguments name, writes the results and judges them."""
     config.run.min_launches = max(arguments.min_launches, config.run.min_launches)
-    request = _read(arguments, config)
+    request = replace(_read(arguments, config), profile=profile)
     results = _begin(request)
     results.asked_for = arguments.case
     size = suite_size(config, [case.name for case in request.cases])
@@ -110,8 +118,7 @@ def run(arguments: Namespace) -> int:
     _measure(
         request, results, lambda case, result: judge_case(result, results, case, config, size), arguments.out
     )
-    code = show(judge([results], request.cases, config), config, arguments.format)
-    return 2 if "head" in results.missing else code
+    return judge([results], request.cases, config)
 
 
 def prepare(arguments: Namespace) -> int:

@@ -43,16 +43,16 @@ class Schedule:
         self._reserve = 0.0
         self._broken: set[Side] = set()
 
-    def run(self) -> None:
+    def run(self, profile: bool = True) -> None:
         try:
-            while self._step():
+            while self._step(profile):
                 pass
         finally:
             self._pool.close(self._pool.sides)
 
-    def _step(self) -> bool:
+    def _step(self, profile: bool) -> bool:
         """Does what is most pressing, if anything is. Long runs come last, so that they delay no failure."""
-        slower = [each for each in self._cases if each.judged and each.judged.slower]
+        slower = [each for each in self._cases if profile and each.judged and each.judged.slower]
         late = self._settings.max_launches - LAST_LAUNCHES
         # A short launch may cut the period of a stall, and so misjudge its size.
         pressing = [each for each in self._cases if each.stalling or (each.open and each.run.tries >= late)]

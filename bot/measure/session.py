@@ -33,6 +33,8 @@ class Request:
     settings: RunConfig
     host: Host
     cache: Path
+    # Whether a slower case is profiled.
+    profile: bool = True
 
     @property
     def loads_images(self) -> bool:
@@ -117,6 +119,6 @@ def measure(request: Request, results: Results, judge: Judge | None, out: Path, 
             results.save(out)
 
         if "head" not in prepared.missing:
-            Schedule(runs, pool, request.settings, judge, display, save).run()
+            Schedule(runs, pool, request.settings, judge, display, save).run(request.profile)
         results.finished = True
         save()
