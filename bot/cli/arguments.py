@@ -13,7 +13,7 @@ from bot.model.patterns import BUILD_KINDS
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="speed-stats",
-        description="Did this change make OneFlow slower?",
+        description="Did this change make it slower?",
         epilog="Exit codes: 0 pass or unsure, 1 fail, 2 the command could not do its job.",
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
