@@ -132,7 +132,7 @@ OPTIONS = [
     Option("shard", "I/N", "I/N takes only the I-th of N parts of the suite",
            cli="run prepare calibrate", action="measure", check=patterns.shard, default="1/1"),
     Option("pytest", "PATH", "make a case of each pytest benchmark there",
-           cli="run prepare calibrate bisect", repeatable=True),
+           cli="run prepare calibrate", repeatable=True),
     Option("case", "NAME", "only this case, or those that match this glob",
            cli="run prepare calibrate report", check=patterns.case_name, repeatable=True),
     Option("budget", "TIME", "how long to go on measuring unsettled cases; default: the config's, else 10min",
