@@ -6,6 +6,7 @@ from argparse import Namespace
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
+from bot.bisect.line import first_parents
 from bot.cli.recording import entries_to_record, record
 from bot.config.schema import Config, load_config
 from bot.errors import InputError
@@ -13,6 +14,7 @@ from bot.history import store
 from bot.history.branch import open_branch
 from bot.history.follow import follow
 from bot.history.series import Series
+from bot.render.bisect import BisectCommands
 from bot.render.history import render_history, render_history_json
 from bot.system.text import inert
 from bot.system.writing import write_whole
@@ -34,9 +36,11 @@ def history(arguments: Namespace) -> int:
     problems = unread + problems
     _warn_of_idle_acceptances(config, series)
     if series:
-        print(render_history_json(series) if arguments.format == "json" else render_history(series))
+        stepped = {step.last for each in series for track in each.tracks() for step in track.steps}
+        commands = BisectCommands(config.named_file, first_parents(stepped))
+        print((render_history_json if arguments.format == "json" else render_history)(series, commands))
         if arguments.dashboard:
-            _plot(series, arguments.dashboard, arguments.commit_url, problems)
+            _plot(series, arguments.dashboard, arguments.commit_url, problems, commands)
     if problems:
         more = [f"And {len(problems) - _MAX_PROBLEMS} more."] * (len(problems) > _MAX_PROBLEMS)
         raise InputError("\n".join(["These were left out:", *problems[:_MAX_PROBLEMS], *more]))
@@ -83,12 +87,14 @@ def _open(arguments: Namespace) -> AbstractContextManager[store.Store]:
     return open_branch(f"{repository_url()}.git", git_credentials())
 
 
-def _plot(series: list[Series], out: Path, commit_url: str | None, left_out: list[str]) -> None:
+def _plot(
+    series: list[Series], out: Path, commit_url: str | None, left_out: list[str], commands: BisectCommands
+) -> None:
     from bot.render.html.dashboard import render_dashboard
 
     if commit_url is None and {"GITHUB_SERVER_URL", "GITHUB_REPOSITORY"} <= os.environ.keys():
         from bot.github.pushes import repository_url
 
         commit_url = f"{repository_url()}/commit/"
-    write_whole(out, render_dashboard(series, commit_url, left_out))
+    write_whole(out, render_dashboard(series, commit_url, left_out, commands))
     print(f"The dashboard is in {out}", file=sys.stderr)

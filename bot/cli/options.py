@@ -58,6 +58,8 @@ COMMANDS = {
                        defaults={"budget": None, "env": []}),
     "calibrate": Command("measuring:calibrate", "find the slowdowns that this runner can catch",
                          defaults={"base": None, "reference": "none", "out": "calibration.json"}),
+    "bisect": Command("bisect:bisect", "name the first slow build; exits 1 if it cannot",
+                      also="device images cache case min-launches env out", defaults={"shard": (1, 1)}),
     "doctor": Command("doctor:doctor", "check that this machine measures rightly; exits 1 if it does not",
                       also="head device images cache env out", defaults={"out": "doctor.json"}),
     "report": Command("reporting:report", "judge and print results, with no network or framework"),
@@ -132,7 +134,7 @@ OPTIONS = [
     Option("shard", "I/N", "I/N takes only the I-th of N parts of the suite",
            cli="run prepare calibrate", action="measure", check=patterns.shard, default="1/1"),
     Option("pytest", "PATH", "make a case of each pytest benchmark there",
-           cli="run prepare calibrate", repeatable=True),
+           cli="run prepare calibrate bisect", repeatable=True),
     Option("case", "NAME", "only this case, or those that match this glob",
            cli="run prepare calibrate report", check=patterns.case_name, repeatable=True),
     Option("budget", "TIME", "how long to go on measuring unsettled cases; default: the config's, else 10min",
@@ -152,11 +154,18 @@ OPTIONS = [
     Option("out", "FILE", "for the results",
            cli="run calibrate", check=patterns.file_to_write, default="speed-stats.json"),
 
+    # Bisecting
+    Option("builds", "BUILD", "two or more, oldest first, or one git:OLD..NEW",
+           cli="bisect", positional=True, nargs="+"),
+    Option("budget", "TIME", "for each comparison that needs a verdict; default: the config's, else 10min",
+           cli="bisect"),
+    Option("reference", None, "no reference is measured", cli="bisect", choices=("none",), default="none"),
+
     # Reporting
     Option("results", "RESULTS", "the files that run wrote",
            cli="report", check=Path, positional=True, nargs="+"),
     Option("format", None, "default: table on a terminal, else markdown",
-           cli="run report", choices=("table", "markdown", "json", "html", "benchmark")),
+           cli="run report bisect", choices=("table", "markdown", "json", "html", "benchmark")),
     Option("list", None, "only show the cases", cli="run", default=False),
 
     # Publishing

@@ -6,6 +6,7 @@ from typing import Any
 
 from bot.history.series import Change, Series, Track
 from bot.render.amounts import amount, time
+from bot.render.bisect import BisectCommands
 from bot.render.words import SIGNALS, counted, settings
 from bot.system.text import inert, inert_json, one_line
 from bot.verdict.figures import percent
@@ -22,11 +23,11 @@ def with_error(track: Track, found: Change) -> str:
     return f"{signed(track, found.change)} ± {signed(track, 2 * found.error)[1:]}"
 
 
-def render_history(series: list[Series]) -> str:
-    return inert("\n".join(line for each in series for line in _lines(each)))
+def render_history(series: list[Series], commands: BisectCommands) -> str:
+    return inert("\n".join(line for each in series for line in _lines(each, commands)))
 
 
-def _lines(series: Series) -> Iterator[str]:
+def _lines(series: Series, commands: BisectCommands) -> Iterator[str]:
     first, last = series.points[0], series.points[-1]
     timed = next((point for point in reversed(series.points) if point.seconds), last)
     figures = [
@@ -46,26 +47,29 @@ def _lines(series: Series) -> Iterator[str]:
         for what, each, where in found:
             size, error = signed(track, each.change), signed(track, 2 * each.error)[1:]
             yield f"  {about}{what} {size} {where} (± {error}), by {SIGNALS[each.signal]}"
+            if each is not track.drift and (command := commands.of(series.case, each)):
+                yield f"    {command}"
 
 
 def _place(step: Change) -> str:
     return f"at {step.commit[:7]}" if step.commits == 1 else f"from {step.commit[:7]} to {step.last[:7]}"
 
 
-def render_history_json(series: list[Series]) -> str:
-    return inert_json(list(map(_data, series)), indent=None)
+def render_history_json(series: list[Series], commands: BisectCommands) -> str:
+    return inert_json([_data(each, commands) for each in series], indent=None)
 
 
-def _data(series: Series) -> dict[str, Any]:
+def _data(series: Series, commands: BisectCommands) -> dict[str, Any]:
     """`asdict` would take seconds over the points of a long history."""
-    return _with_findings(series) | {
+
+    def with_findings(each: Series | Track) -> dict[str, Any]:
+        steps = [asdict(step) | {"bisect": commands.of(series.case, step)} for step in each.steps]
+        return vars(each) | {"steps": steps, "drift": each.drift and asdict(each.drift)}
+
+    return with_findings(series) | {
         "points": [
             {name: getattr(point, name) for name in point.__slots__} | {"date": point.date.isoformat()}
             for point in series.points
         ],
-        "metrics": list(map(_with_findings, series.metrics)),
+        "metrics": list(map(with_findings, series.metrics)),
     }
-
-
-def _with_findings(each: Series | Track) -> dict[str, Any]:
-    return vars(each) | {"steps": list(map(asdict, each.steps)), "drift": each.drift and asdict(each.drift)}

@@ -8,6 +8,7 @@ from hashlib import sha256
 
 from bot.history.series import Change, Series, Track, drifted
 from bot.render.amounts import amount, time_unit
+from bot.render.bisect import BisectCommands
 from bot.render.history import signed, with_error
 from bot.render.html.page import Chart, render_page
 from bot.render.words import counted, work
@@ -37,7 +38,12 @@ class Card:
     latest: list[tuple[str, list[str]]]
 
 
-def render_dashboard(series: list[Series], commit_url: str | None, left_out: Sequence[str] = ()) -> bytes:
+def render_dashboard(
+    series: list[Series],
+    commit_url: str | None,
+    left_out: Sequence[str] = (),
+    commands: BisectCommands | None = None,
+) -> bytes:
     """A SHA appended to `commit_url` is the address of its commit."""
     # Most series share their commits, so the page holds each once and the charts refer to it by number.
     points = {point.commit: point for each in series for point in each.points}
@@ -64,6 +70,7 @@ def render_dashboard(series: list[Series], commit_url: str | None, left_out: Seq
         counted=counted,
         with_error=with_error,
         day=_day,
+        bisect=(commands or BisectCommands()).of,
     )
 
 

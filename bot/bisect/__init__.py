@@ -1,0 +1,1 @@
+"""Finds the first slow build among many."""

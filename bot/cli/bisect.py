@@ -1,0 +1,139 @@
+"""`bisect`."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+
+from bot.bisect.lead import Lead, lead_of
+from bot.bisect.line import Candidate, line_of
+from bot.bisect.search import Confirmed, Gap, Search, Unmeasurable
+from bot.builds.kinds import parse_build
+from bot.cli.measuring import compare
+from bot.cli.reporting import show
+from bot.config.schema import Config, load_config
+from bot.errors import InputError
+from bot.model.fields import Side
+from bot.render.bisect import Narrator
+from bot.stats.answer import Verdict
+from bot.system.signals import Stopped
+from bot.verdict.judged import JudgedCase, JudgedRun
+
+# With this budget, a case gets only the launches that it is owed, and no long run.
+_NO_TIME = 1e-3
+
+
+def bisect(arguments: Namespace) -> int:
+    config, line = _against_base_only(load_config(arguments.config)), line_of(arguments.builds)
+    for each in line:
+        if not each.sha:
+            parse_build(each.build)
+    narrator = Narrator(line)
+    try:
+        return _search(Comparer(arguments, config, line), narrator)
+    except Unmeasurable as error:
+        print(narrator.broken_end(error))
+        return 1
+
+
+def _against_base_only(config: Config) -> Config:
+    """A missed threshold would end a case before it is proven slower."""
+    for case in config.cases:
+        case.max_time = case.min_relative_speed = None
+    config.comment.template = None
+    return config
+
+
+def _search(comparer: "Comparer", narrator: Narrator) -> int:
+    whole = Gap(0, len(narrator.line) - 1)
+    _say(narrator.comparing(whole))
+    ends = comparer.run(whole, profile=not whole.inside)
+    if (lead := lead_of(ends)) is None:
+        if all(case.failures for case in ends.cases):
+            _require_both_sides(ends.cases[0], whole)
+        print(narrator.not_slower(ends))
+        return 1
+    _say(narrator.following(lead))
+    search = Search(len(narrator.line), lead.changes(lead.case.result), lead.tolerance)
+    trials = LiveTrials(comparer, lead, search, narrator, {whole: ends})
+    try:
+        found = search.run(trials)
+    except Stopped:
+        print(narrator.so_far(search.likeliest, bool(search.proven)))
+        raise
+    decisive = trials.runs[found.gap] if isinstance(found, Confirmed) else ends
+    decisive.sources[0].save(comparer.arguments.out)
+    named = isinstance(found, Confirmed) and not found.gap.inside
+    if named:
+        show(decisive, comparer.config, comparer.arguments.format)
+    print(*narrator.conclusion(found, lead, trials.runs), sep="\n")
+    return int(not named)
+
+
+class Comparer:
+    def __init__(self, arguments: Namespace, config: Config, line: Sequence[Candidate]) -> None:
+        self.arguments, self.config, self._line = arguments, config, line
+
+    def run(
+        self, gap: Gap, cases: list[str] | None = None, profile: bool = False, launches: int | None = None
+    ) -> JudgedRun:
+        """Goes on until a verdict, or makes only this many launches."""
+        sides = {"base": self._line[gap.before].build, "head": self._line[gap.after].build}
+        arguments, config = Namespace(**vars(self.arguments) | sides), self.config.model_copy(deep=True)
+        arguments.case = cases or arguments.case
+        if launches:
+            arguments.budget, config.run.budget = None, _NO_TIME
+            arguments.min_launches = config.run.min_launches = launches
+        return compare(arguments, config, profile)
+
+
+class LiveTrials:
+    """Measures what the search asks for. `runs` keeps the latest verdict on each gap."""
+
+    def __init__(
+        self, comparer: Comparer, lead: Lead, search: Search, narrator: Narrator, runs: dict[Gap, JudgedRun]
+    ) -> None:
+        self._comparer, self._lead, self._search, self._narrator = comparer, lead, search, narrator
+        self.runs = runs
+
+    def place(self, build: int, launches: int) -> list[float]:
+        _say(self._narrator.placing(build, self._search.likeliest))
+        run = self._run(Gap(0, build), launches=None if self._lead.long else launches)
+        if run.unchanged:
+            return [0.0] * launches
+        if changes := self._lead.changes(self._lead.case_in(run).result):
+            return changes
+        raise self._said(Unmeasurable(build, "it gives no figure for what is followed"))
+
+    def confirm(self, gap: Gap) -> Verdict:
+        _say(self._narrator.comparing(gap))
+        run = self.runs[gap] = self._run(gap, profile=not gap.inside)
+        return self._lead.verdict_in(run)
+
+    def _run(self, gap: Gap, profile: bool = False, launches: int | None = None) -> JudgedRun:
+        try:
+            run = self._comparer.run(gap, self._lead.names, profile, launches)
+            if not run.unchanged:
+                _require_both_sides(self._lead.case_in(run), gap)
+        except InputError as error:
+            # The same options served for the ends, so the fault is the build's.
+            raise self._said(Unmeasurable(gap.after, str(error))) from None
+        except Unmeasurable as error:
+            raise self._said(error) from None
+        return run
+
+    def _said(self, error: Unmeasurable) -> Unmeasurable:
+        _say(self._narrator.unmeasurable(error))
+        return error
+
+
+def _require_both_sides(case: JudgedCase, gap: Gap) -> None:
+    builds: dict[Side, int] = {"head": gap.after, "base": gap.before}
+    for side, build in builds.items():
+        if side in case.failures:
+            raise Unmeasurable(build, case.failures[side].cause)
+    if not case.result.shared("head", "base"):
+        raise Unmeasurable(gap.after, case.result.skipped or "it got through no launch")
+
+
+def _say(line: str) -> None:
+    print(f"== {line}", file=sys.stderr, flush=True)
