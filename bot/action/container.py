@@ -14,6 +14,7 @@ from bot.action import mounts
 from bot.action.docker import docker, get_image
 from bot.action.inputs import Measure
 from bot.action.log import Ended, relay
+from bot.builds.plans import WHEELS_ONLY
 from bot.builds.variables import portable_variables
 from bot.github.step_output import set_output
 from bot.machine import gpu_lock
@@ -40,6 +41,7 @@ class Container:
         index = {"UV_DEFAULT_INDEX": self.index_url} if self.index_url else {}
         options = [
             "--network=host",
+            f"--env={WHEELS_ONLY}=1",
             mounts.bind(self.cache, "/cache", writable=True),
             *(f"--env={name}" for name in (*_PROXIES, *index)),
         ]

@@ -5,7 +5,8 @@ import io
 import os
 from pathlib import Path
 
-from bot.builds.kinds import Release, Wheel, parse_build
+from bot.builds.kinds import Release, parse_build
+from bot.builds.wheels import Wheel
 from bot.errors import InputError
 from bot.machine import gpu_lock
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from bot.action.inputs import Measure
-from bot.builds.kinds import Wheel, parse_build
+from bot.builds.kinds import Project, parse_build
+from bot.builds.wheels import Wheel
 from bot.errors import BotError, InputError
 from bot.github import commits, wheels
 from bot.github.client import Client, variable
@@ -73,5 +74,9 @@ def fetch_sides(inputs: Measure, folder: Path, sides: Sides) -> None:
 
 def located(text: str) -> str:
     """A wheel by its own absolute path, which is all of the workspace that the container gets."""
-    build = parse_build(text)
+    build = None if text.startswith("git:") else parse_build(text)
+    if build is None or isinstance(build, Project):
+        raise InputError(
+            f"{text!r} is source, and the action builds nothing. Build a wheel in another job, and name that."
+        )
     return str(build.path) if isinstance(build, Wheel) else text

@@ -4,23 +4,27 @@ import json
 import os
 import subprocess
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from packaging.requirements import Requirement
-from packaging.utils import canonicalize_name
-
-from bot.builds.frameworks import FRAMEWORKS, PINS
-from bot.builds.installer import OWN_PYTHON, Installer
-from bot.builds.kinds import Build, Installable, Interpreter, Release, SourceTree, Wheel
+from bot.builds import installed
+from bot.builds.frameworks import EVERY_BUILD, FRAMEWORKS
+from bot.builds.installer import Installer
+from bot.builds.kinds import Broken, Build, Interpreter, Project, SourceTree
+from bot.builds.plans import Plan, Planner
+from bot.builds.recipes import recipe_for
+from bot.builds.sources.build import wheel_of
 from bot.builds.variables import inherited_variables
+from bot.builds.wheels import Wheel
 from bot.errors import InputError, InstallError
 from bot.model.fields import Side
 from bot.system.cache import Cache
 
-KEEP = 6
+# A framework's environment has gigabytes of its own. Another package's links to uv's copy of what it runs on.
+KEEP, KEEP_PACKAGES = 6, 40
+_PREFERRED = "preferred.json"
 _FIND_FRAMEWORKS = f"""
 import importlib.util, json
 specs = [importlib.util.find_spec(name) for name in {list(FRAMEWORKS)!r}]
@@ -30,102 +34,112 @@ print(json.dumps({{spec.name: spec.origin for spec in specs if spec and spec.ori
 
 @dataclass(frozen=True)
 class Environment:
-    framework: str
+    # What the build is, or runs on.
+    framework: str | None
     python: Path
     packages: Path
     import_path: list[Path]
+    # None if the build is a framework or an interpreter.
+    package: installed.Package | None = None
+    # The version of everything that we installed beside the build.
+    dependencies: dict[str, str] = field(default_factory=dict)
+    commit: str | None = None
 
     def library_folders(self) -> list[Path]:
-        needed = FRAMEWORKS[self.framework].cuda_libraries
+        needed = self.framework and FRAMEWORKS[self.framework].cuda_libraries
         return sorted(self.packages.glob("nvidia/*/lib")) if needed else []
+
+    @property
+    def python_version(self) -> str:
+        return self.packages.parent.name.removeprefix("python")
 
 
 class Environments:
-    def __init__(self, cache: Path, requirements: Mapping[str, list[str]]) -> None:
-        """`requirements` are the config's, by framework."""
+    def __init__(
+        self,
+        cache: Path,
+        requirements: Mapping[str, list[str]],
+        tools: Sequence[str] = (),
+        preferred: Sequence[str] = (),
+    ) -> None:
+        """`requirements` are the config's, and `tools` are further ones for head and base.
+
+        `preferred` are the releases of frameworks for a package that leaves the version open.
+        """
         self._root = cache
-        self._cache = Cache(cache / "environments", KEEP)
-        self._installed = False
-        self._extra = requirements
+        self._frameworks = Cache(cache / "environments", KEEP)
+        self._packages = Cache(cache / "packages", KEEP_PACKAGES)
+        self._planner = Planner(cache, requirements)
+        self._requirements, self._tools, self._preferred = requirements, tools, preferred
+        self._installed: set[str] = set()
+        self._run_on: set[str | None] = set()
 
     def prune(self) -> None:
-        self._cache.prune()
-        if self._installed:
-            Installer(self._root).forget(list(FRAMEWORKS))
+        for each in self._frameworks, self._packages, self._planner:
+            each.prune()
+        if builds := self._installed - self._run_on:
+            Installer(self._root).forget(sorted(builds))
 
     @contextmanager
-    def open(self, side: Side, build: Build) -> Iterator[Environment]:
-        """The environment is safe from pruning until the block ends."""
+    def open(self, side: Side, build: Build, like: Environment | None = None) -> Iterator[Environment]:
+        """It gets the Python and the versions of `like`, as far as the build allows.
+
+        The environment is safe from pruning until the block ends.
+        """
         if isinstance(build, Interpreter):
             yield of_interpreter(side, build)
             return
-        self._root.mkdir(parents=True, exist_ok=True)
-        if isinstance(build, Release) and not build.exact:
-            build = replace(build, requirement=f"{build.framework}=={self._resolve(build)[0]}")
-        trusted, companions = self._requirements(build)
+        like = like if like and (like.package or like.dependencies) else None  # Not an interpreter.
+        plan = self._plan(build, like)
+        recipe = recipe_for(plan, self._requirements, () if side == "reference" else self._tools)
+        alike = like if like and like.framework == plan.framework else None
+        preferred = {alike.python_version: alike.dependencies} if alike else {}
+        cache = self._frameworks if plan.build.name in FRAMEWORKS else self._packages
+        self._run_on.add(plan.runs_on and plan.framework)
 
         def make(folder: Path, lock: int) -> None:
-            self._installed = True
-            self._install(Installer(self._root, lock), folder, build, trusted, companions)
+            self._installed.add(plan.build.name)
+            recipe.install(Installer(self._root, lock), folder, preferred)
+            (folder / _PREFERRED).write_text(json.dumps(preferred))
 
-        with self._cache.entry([_identity(build), trusted, companions], make) as folder:
-            packages = next(folder.glob("lib/python*/site-packages"))
-            import_path = [build.import_root] if isinstance(build, SourceTree) else []
-            yield Environment(build.framework, folder / "bin/python", packages, import_path)
+        key = recipe.key()
+        with cache.entry(key, make) as folder:
+            if _suits(environment := _environment(folder, plan), folder / _PREFERRED, preferred):
+                yield environment
+                return
+        with cache.entry([key, preferred], make) as folder:
+            yield _environment(folder, plan)
 
-    def _resolve(self, build: Release) -> tuple[str, str]:
-        vision = FRAMEWORKS[build.framework].vision_for(build.requirement)
-        version, python = Installer(self._root).newest(
-            build.framework, [build.requirement, *vision], build.python
-        )
-        return str(version), python
-
-    def _requirements(self, build: Installable) -> tuple[list[str], list[str]]:
-        """What may be built from source, and what must come as wheels. The config's lines replace pins."""
-        pins = FRAMEWORKS[build.framework]
-        vision = pins.vision_for(build.requirement if isinstance(build, Release) else None)
-        companions = [*PINS["common"], *pins.companions, *vision]
-        if isinstance(build, SourceTree):
-            companions += pins.tree_needs
-        if not (isinstance(build, Wheel) and any(r.startswith("nvidia") for r in build.requirements())):
-            companions += pins.cuda_libraries
-        extra = self._extra.get(build.framework, [])
-        replaced = set(map(_name, extra))
-        from_source = [pin for pin in pins.from_source if _name(pin) not in replaced]
-        return from_source + extra, [pin for pin in companions if _name(pin) not in replaced]
-
-    def _install(
-        self, uv: Installer, folder: Path, build: Installable, trusted: list[str], rest: list[str]
-    ) -> None:
-        python = self._resolve(build)[1] if isinstance(build, Release) else build.python or OWN_PYTHON
-        try:
-            uv.run("venv", "--no-project", f"--python={python}", str(folder))
-        except InstallError as error:
-            raise InstallError(
-                f"This build needs Python {python}. Put one on the PATH or install it with pyenv.\n{error}"
-            ) from None
-        install = ["pip", "install", f"--python={folder}", "--requirements=-"]
-        if trusted:
-            with tempfile.NamedTemporaryFile("w") as constraints:
-                print(*PINS["build_constraints"], sep="\n", file=constraints, flush=True)
-                uv.run(*install, "--no-deps", f"--build-constraints={constraints.name}", stdin=trusted)
-        # The build goes in last and from wheels only, and its interpreter is not started afterwards,
-        # so neither a setup.py nor a .pth file of the pull request's choosing runs here.
-        if isinstance(build, Release):
-            rest = [*rest, build.requirement]
-        elif isinstance(build, Wheel):
-            rest = [*rest, f"{build.framework} @ {build.path.as_uri()}"]
-        uv.run(*install, "--only-binary=:all:", "--no-compile-bytecode", stdin=trusted + rest)
+    def _plan(self, build: Build, like: Environment | None) -> Plan:
+        if isinstance(build, Broken):
+            raise InstallError(build.output)
+        if isinstance(build, Project):
+            build = wheel_of(build, self._root, self._requirements.get(EVERY_BUILD, []))
+        assert not isinstance(build, Interpreter)
+        if like is None or build.name in FRAMEWORKS:
+            return self._planner.plan(build, self._preferred)
+        theirs = [f"{name}=={version}" for name, version in like.dependencies.items() if name in FRAMEWORKS]
+        return self._planner.plan(replace(build, python=like.python_version), theirs or self._preferred)
 
 
-def _name(requirement: str) -> str:
-    return canonicalize_name(Requirement(requirement).name)
+def _environment(folder: Path, plan: Plan) -> Environment:
+    build, packages = plan.build, installed.site_packages(folder)
+    return Environment(
+        plan.framework,
+        folder / "bin/python",
+        packages,
+        [build.import_root] if isinstance(build, SourceTree) else [],
+        None if build.name in FRAMEWORKS else installed.package(packages, build.name),
+        {name: version for name, version in installed.versions(packages).items() if name != build.name},
+        build.commit if isinstance(build, Wheel) else None,
+    )
 
 
-def _identity(build: Installable) -> list[str | None]:
-    if isinstance(build, Release):
-        return [build.requirement, build.python]
-    return [build.digest() if isinstance(build, Wheel) else build.framework, build.python]
+def _suits(environment: Environment, note: Path, preferred: Mapping[str, Mapping[str, str]]) -> bool:
+    """One from another day will do if it has these versions, or was made to come close to them."""
+    wanted = preferred.get(environment.python_version, {})
+    same = all(wanted.get(name, version) == version for name, version in environment.dependencies.items())
+    return same or (note.is_file() and note.read_text() == json.dumps(preferred))
 
 
 def of_interpreter(side: Side, build: Interpreter) -> Environment:
@@ -147,4 +161,6 @@ def of_interpreter(side: Side, build: Interpreter) -> Environment:
     for framework in wanted:
         if framework in found:
             return Environment(framework, build.path, Path(found[framework]).parents[1], import_path)
-    raise InputError(f"{build.path} cannot find {' or '.join(wanted)}. Install it there, or pass the wheel.")
+    if build.framework:
+        raise InputError(f"{build.path} cannot find {build.framework}. Install it there, or pass the wheel.")
+    return Environment(None, build.path, build.path.parent, import_path)

@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 PINS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+# In the config's table of requirements, the key of those that are not for one framework.
+EVERY_BUILD = "all"
 
 
 class FrameworkRow(NamedTuple):

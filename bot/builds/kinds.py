@@ -4,56 +4,27 @@
 # ruff: noqa: PTH111, PTH112, PTH113, PTH207
 
 import glob
-import hashlib
 import os
 import re
 import shutil
-import zipfile
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from packaging.metadata import parse_email
 from packaging.requirements import InvalidRequirement, Requirement
-from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
+from packaging.utils import canonicalize_name
 
 from bot.builds.frameworks import FRAMEWORKS
+from bot.builds.sources.git import commit_of
+from bot.builds.wheels import Wheel, choose
 from bot.errors import InputError
 from bot.model.fields import Side
 from bot.model.patterns import BUILD_KINDS
-from bot.system.zips import DAMAGED
-
-_PIECE_BYTES, _HASHERS = 1 << 20, 8
-
-
-@dataclass(frozen=True)
-class Wheel:
-    framework: str
-    path: Path
-    python: str | None
-
-    def digest(self) -> str:
-        """The SHA-256 of its pieces' SHA-256s, so that several cores share the gigabyte."""
-        with self.path.open("rb") as file, ThreadPoolExecutor(_HASHERS) as pool:
-
-            def piece(start: int) -> bytes:
-                return hashlib.sha256(os.pread(file.fileno(), _PIECE_BYTES, start)).digest()
-
-            pieces = pool.map(piece, range(0, self.path.stat().st_size, _PIECE_BYTES))
-            return hashlib.sha256(b"".join(pieces)).hexdigest()
-
-    def requirements(self) -> list[str]:
-        with zipfile.ZipFile(self.path) as archive:
-            names = [name for name in archive.namelist() if re.fullmatch(r"[^/]+\.dist-info/METADATA", name)]
-            return [
-                line for name in names for line in parse_email(archive.read(name))[0].get("requires_dist", [])
-            ]
 
 
 @dataclass(frozen=True)
 class Release:
-    framework: str
+    name: str
     requirement: str
     # The one to take, if the release has wheels for it.
     python: str | None = None
@@ -61,12 +32,17 @@ class Release:
     @property
     def exact(self) -> bool:
         """Whether it names one version, so that no index need be asked which is meant."""
-        return bool(re.fullmatch(r"\w+==[\w.+!-]+", self.requirement))
+        return bool(re.fullmatch(r"[\w.,\[\]-]+==[\w.+!-]+", self.requirement))
+
+    def at(self, version: object) -> "Release":
+        return replace(self, requirement=f"{re.split('[<>=!~;]', self.requirement)[0]}=={version}")
 
 
 @dataclass(frozen=True)
 class SourceTree:
-    framework: str
+    """A framework that was compiled in place."""
+
+    name: str
     import_root: Path
     python: str
 
@@ -77,8 +53,23 @@ class Interpreter:
     path: Path
 
 
+@dataclass(frozen=True)
+class Project:
+    """Source that is still to be built: the folder as it is now, or as it was at a commit."""
+
+    folder: Path
+    commit: str | None = None
+
+
+@dataclass(frozen=True)
+class Broken:
+    """It could not be built, or its requirements cannot be met."""
+
+    output: str
+
+
 Installable = Wheel | Release | SourceTree
-Build = Installable | Interpreter
+Build = Installable | Interpreter | Project | Broken
 
 
 def on_one_python(builds: Mapping[Side, Build]) -> dict[Side, Build]:
@@ -91,20 +82,37 @@ def on_one_python(builds: Mapping[Side, Build]) -> dict[Side, Build]:
     }
 
 
-def parse_build(text: str) -> Build:
-    framework, colon, rest = text.partition(":")
+def parse_builds(named: Mapping[Side, str]) -> dict[Side, Build]:
+    """Beside a project's folder, a revision is one of that project, wherever the command is run."""
+    others = {side: parse_build(text) for side, text in named.items() if not text.startswith("git:")}
+    folder = next((each.folder for each in others.values() if isinstance(each, Project)), None)
+    return {side: others.get(side) or parse_build(text, folder) for side, text in named.items()}
+
+
+def parse_build(text: str, folder: Path | None = None) -> Build:
+    """`folder` is where a git revision is looked up, by default the current one."""
+    prefix, colon, rest = text.partition(":")
     text = os.path.expanduser(text)
-    if colon and framework in FRAMEWORKS:
-        return _interpreter(os.path.expanduser(rest), framework) or _refuse(text, f"{rest} is not a program")
+    if colon and prefix == "git":
+        folder = folder or Path.cwd()
+        return Project(folder, commit_of(folder, rest))
+    if colon and prefix in FRAMEWORKS:
+        return _interpreter(os.path.expanduser(rest), prefix) or _refuse(text, f"{rest} is not a program")
     path = Path(text)
     if text and os.path.isdir(path):
-        return _source_tree(path) or _venv(path) or _only_wheel(text, list(path.glob("*.whl")))
+        project = Project(path.resolve()) if is_project(path) else None
+        return _source_tree(path) or project or _venv(path) or _wheel(text, list(path.glob("*.whl")))
     if requirement := _release(text):
         return requirement
     if text.endswith(".whl") or re.search(r"[*?]", text):
         found = [str(path)] if os.path.isfile(path) else glob.glob(str(path), recursive=True)
-        return _only_wheel(text, [Path(name) for name in found if name.endswith(".whl")])
-    return _interpreter(text, None) or _refuse(text, "there is no such folder or program")
+        return _wheel(text, [Path(name) for name in found if name.endswith(".whl")])
+    hint = f", and a release needs a version, as in {text}==1.0" if re.fullmatch(r"[\w-]{1,80}", text) else ""
+    return _interpreter(text, None) or _refuse(text, f"there is no such folder or program{hint}")
+
+
+def is_project(folder: Path) -> bool:
+    return any(os.path.isfile(folder / name) for name in ("pyproject.toml", "setup.py"))
 
 
 def _refuse(text: str, why: str) -> Build:
@@ -112,15 +120,16 @@ def _refuse(text: str, why: str) -> Build:
 
 
 def _release(text: str) -> Release | None:
+    """A bare word may be a mistyped path, and must not become whatever the index has under that name."""
     try:
         requirement = Requirement(text)
     except InvalidRequirement:
         return None
     requirement.name = canonicalize_name(requirement.name)
-    if requirement.name not in FRAMEWORKS:
-        return None
-    if requirement.url:
+    if requirement.url and not os.path.isfile(text):
         _refuse(text, "what a URL holds can change, so download the wheel and pass its path")
+    if not (requirement.specifier or requirement.name in FRAMEWORKS):
+        return None
     return Release(requirement.name, str(requirement))
 
 
@@ -146,27 +155,13 @@ def _source_tree(folder: Path) -> SourceTree | None:
 
 
 def _python_of(tag: str) -> str:
-    """`cp310` and `37m` give 3.10 and 3.7."""
+    """`310` and `37m` give 3.10 and 3.7."""
     digits = re.sub(r"\D", "", tag)
     return f"{digits[:1]}.{digits[1:]}"
 
 
-def _only_wheel(text: str, files: list[Path]) -> Build:
-    wheels = sorted(file for file in files if file.name.split("-")[0].lower() in FRAMEWORKS)
-    if not wheels:
-        return _refuse(text, f"no {' or '.join(FRAMEWORKS)} wheel, and no compiled source tree, is there")
-    if len(wheels) > 1:
-        return _refuse(text, f"it matches {', '.join(file.name for file in wheels)}; name one")
+def _wheel(text: str, files: list[Path]) -> Build:
     try:
-        name, _, _, tags = parse_wheel_filename(wheels[0].name)
-    except InvalidWheelFilename:
-        return _refuse(
-            text, f"{wheels[0].name} has lost the tags in its name; restore the name it was built with"
-        )
-    pythons = [_python_of(tag.interpreter) for tag in tags if tag.abi.startswith("cp")]
-    wheel = Wheel(name, wheels[0].resolve(), min(pythons, default=None))
-    try:
-        wheel.requirements()
-    except DAMAGED:
-        return _refuse(text, f"{wheels[0].name} is cut off or is not a wheel; fetch or build it again")
-    return wheel
+        return choose(files)
+    except ValueError as why:
+        return _refuse(text, str(why))

@@ -21,6 +21,14 @@ def default_head(host: Host) -> str:
     return str(PINS["head"]["release"])
 
 
+def preferred_frameworks(host: Host) -> list[str]:
+    """For a package that leaves the version open. The newest release may not run on this GPU."""
+    try:
+        return [default_reference(host)]
+    except InputError:
+        return []
+
+
 def default_reference(host: Host) -> str:
     """The newest pinned PyTorch that runs on every GPU of the host."""
     for pin in PINS["reference"]:

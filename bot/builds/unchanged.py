@@ -5,7 +5,8 @@ import io
 import zipfile
 from typing import cast
 
-from bot.builds.kinds import Build, Wheel
+from bot.builds.kinds import Build
+from bot.builds.wheels import Wheel
 from bot.system.zips import DAMAGED
 
 

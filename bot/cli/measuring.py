@@ -4,10 +4,10 @@ from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from bot.builds.kinds import Interpreter, on_one_python, parse_build
-from bot.builds.pins import default_head, default_reference
+from bot.builds.kinds import Interpreter
 from bot.builds.unchanged import same_content
 from bot.cli.reporting import matching, only, show
+from bot.cli.sides import with_builds
 from bot.config.schema import Case, Config, load_config
 from bot.config.shards import shard
 from bot.config.suite import suite_of, suite_size
@@ -17,7 +17,6 @@ from bot.machine.host import Host, find_host
 from bot.measure import session
 from bot.measure.inquiry import Judge
 from bot.measure.progress import display
-from bot.model.fields import Side
 from bot.model.results import Results
 from bot.model.units import duration
 from bot.render.calibration import render_calibration
@@ -48,18 +47,10 @@ def _read_cases(arguments: Namespace, config: Config) -> tuple[Host, list[Case]]
     return host, cases
 
 
-def _read(arguments: Namespace, config: Config) -> session.Request:
+def _read(arguments: Namespace, config: Config, may_start: bool = True) -> session.Request:
     host, cases = _read_cases(arguments, config)
-    # An empty value, as from an unset variable, is an error and never the default.
-    named: dict[Side, str | None] = {
-        "head": default_head(host) if arguments.head is None else arguments.head,
-        "base": arguments.base,
-        "reference": default_reference(host) if arguments.reference is None else arguments.reference,
-    }
-    if named["reference"] == "none":
-        del named["reference"]
-    builds = {side: parse_build(text) for side, text in named.items() if text is not None}
-    return session.Request(on_one_python(builds), cases, config.run, host, cache_root(arguments.cache))
+    request = session.Request({}, cases, config.run, host, cache_root(arguments.cache))
+    return with_builds(request, arguments, own_cases=bool(config.cases), may_start=may_start)
 
 
 def _begin(request: session.Request) -> Results:
@@ -122,7 +113,7 @@ def compare(arguments: Namespace, config: Config, profile: bool = True) -> Judge
 
 
 def prepare(arguments: Namespace) -> int:
-    request = _read(arguments, load_config(arguments.config))
+    request = _read(arguments, load_config(arguments.config), may_start=False)
     if _begin(request).finished:
         return 0
     # An interpreter has nothing to prepare, and starting it would run what is installed there.

@@ -19,7 +19,7 @@ from pydantic import (
     model_validator,
 )
 
-from bot.builds.frameworks import FRAMEWORKS
+from bot.builds.frameworks import EVERY_BUILD, FRAMEWORKS
 from bot.config.matrix import combinations, lists_of_values
 from bot.metrics.metric import Metric
 from bot.metrics.table import METRICS
@@ -53,6 +53,12 @@ def _requirement(line: str) -> str:
         raise ValueError(f'{shown(line)} is not a requirement; write "name==1.0" or "name @ URL"') from None
 
 
+def _as_table(requirements: object) -> object:
+    if not isinstance(requirements, list | dict):
+        raise ValueError(f'{shown(requirements)} is not a list; write it like ["name==1.0"]')
+    return {EVERY_BUILD: requirements} if isinstance(requirements, list) else requirements
+
+
 def _variables(env: dict[str, str]) -> dict[str, str]:
     for name, value in env.items():
         if not re.fullmatch(r"\w+", name):
@@ -70,7 +76,7 @@ if TYPE_CHECKING:
     _Tolerances = Model
     _OwnTolerances = Model
 else:
-    FrameworkName = Literal[*FRAMEWORKS]
+    FrameworkName = Literal[EVERY_BUILD, *FRAMEWORKS]
     _Tolerances = create_model(
         "Tolerances",
         __base__=Model,
@@ -136,9 +142,13 @@ class RunConfig(Model):
     env: Annotated[dict[str, str], AfterValidator(_variables)] = Field(
         default={}, description="Environment variables for every worker."
     )
-    requirements: dict[FrameworkName, Requirements] = Field(
+    requirements: Annotated[
+        dict[FrameworkName, Requirements],
+        BeforeValidator(_as_table, json_schema_input_type=Requirements | dict[FrameworkName, Requirements]),
+    ] = Field(
         default={},
-        description="More packages for a framework's environments. One with a pin's name replaces it.",
+        description="More packages: a list for every build, or a table of lists by framework, with `all` for "
+        "every build. One with a pin's name replaces it.",
     )
 
 

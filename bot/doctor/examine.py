@@ -64,6 +64,10 @@ def examine(
                 )
             )
             return
+        if prepared.environments["head"].framework is None:
+            fix = "the checks compute with OneFlow or PyTorch, so name one with --head, or leave --head out"
+            tell(Checked(name=BUILD, status="failed", said="head has no framework", fix=fix))
+            return
         with gpu_lock.holding(request.host.gpus_for([2]), display.say):
             head, deadline = prepared.environments["head"], time.monotonic() + SECONDS
             bench = Bench(request.host, head, request.settings, display, Path(folder), deadline)

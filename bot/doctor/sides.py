@@ -28,7 +28,7 @@ def starts(bench: Bench) -> Outcome:
     bench.prepared(probe("hold", mib=0)).ask("release")
     loaded = bench.alone.loaded["head"]
     where = bench.gpus[0].name if bench.gpus else "the CPU"
-    return Outcome(status="ok", said=f"{loaded.framework} {loaded.version} computes on {where}")
+    return Outcome(status="ok", said=f"{loaded.name} {loaded.version} computes on {where}")
 
 
 def three_sides(bench: Bench) -> Outcome:

@@ -34,7 +34,7 @@ def condense(results: Results, commit: str, date: datetime) -> Entry:
         ],
         base_commit=results.base_commit or _base_by_its_own_word(results),
         attempt=results.attempt,
-        reference=f"{reference.framework} {reference.version}" if reference else None,
+        reference=f"{reference.name} {reference.version}" if reference else None,
         driver=results.machine.driver,
     )
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from bot import __version__
 from bot.builds.environments import Environment, Environments, of_interpreter
 from bot.builds.kinds import Build, Interpreter
+from bot.builds.pins import preferred_frameworks
 from bot.config.schema import Case, RunConfig
 from bot.errors import InstallError
 from bot.machine import gpu_lock
@@ -35,6 +36,8 @@ class Request:
     cache: Path
     # Whether a slower case is profiled.
     profile: bool = True
+    # Further requirements of head and base.
+    tools: tuple[str, ...] = ()
 
     @property
     def loads_images(self) -> bool:
@@ -61,17 +64,24 @@ def check(request: Request) -> None:
 def prepare(request: Request, display: Display) -> Iterator[Prepared]:
     """A side that cannot be installed is recorded as missing, so that the report can say why."""
     prepared = Prepared()
-    environments = Environments(request.cache, request.settings.requirements)
+    environments = Environments(
+        request.cache, request.settings.requirements, request.tools, preferred_frameworks(request.host)
+    )
     with ExitStack() as stack:
         if request.loads_images:
             prepared.images = stack.enter_context(image_folder(request.settings.images, request.cache))
-        for side, build in request.builds.items():
+        # Base first, since head takes its versions.
+        for side in sorted(request.builds, key=lambda side: side != "base"):
             display.working_on(f"Preparing the environment of {side}")
+            like = prepared.environments.get("base") if side == "head" else None
             try:
-                prepared.environments[side] = stack.enter_context(environments.open(side, build))
+                opened = environments.open(side, request.builds[side], like)
+                prepared.environments[side] = stack.enter_context(opened)
             except InstallError as error:
                 prepared.missing[side] = Failure(cause="could not be installed", output=str(error))
         environments.prune()
+        ready = prepared.environments
+        prepared.environments = {side: ready[side] for side in request.builds if side in ready}
         yield prepared
 
 

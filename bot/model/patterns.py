@@ -11,8 +11,8 @@ FULL_SHA = r"^[0-9a-f]{40,64}$"
 # In artifacts and in the history, this stands for the name of the suite that has none.
 UNNAMED_SUITE = "results"
 BUILD_KINDS = (
-    "A build is a wheel (path, glob or folder), a requirement such as oneflow==0.9.0, "
-    "a built source tree or a Python interpreter."
+    "A build is a wheel (path, glob or folder), a requirement such as oneflow==0.9.0, a project's folder, "
+    "git:REVISION, a framework's built source tree or a Python interpreter."
 )
 
 

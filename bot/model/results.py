@@ -37,6 +37,7 @@ from bot.worker.messages import MAX_NUMBERS, NUMBER_NAME, NUMBER_UNIT
 FORMAT: Final = 1
 MAX_BYTES = 64 << 20
 MAX_SAMPLES = 100_000
+MAX_DEPENDENCIES = 2000
 
 _SECONDS = core_schema.float_schema(strict=True, ge=MIN_SECONDS, le=MAX_SECONDS)
 # In pydantic's own terms, so that only a sample that is written as "129ms" costs a call of Python.
@@ -78,11 +79,24 @@ class Machine(Model):
 class Loaded(Model):
     """What a side's worker really imported."""
 
-    framework: Name
+    # What the build is, or runs on.
+    framework: Name | None = None
+    # The build's name, unless it is the framework.
+    package: Name | None = None
+    # The build's.
     version: Name
+    framework_version: Name | None = None
     commit: Name | None = None
     path: str | None = None
     python: Name | None = None
+    # The version of everything that was installed beside the build. None for an interpreter.
+    dependencies: Annotated[dict[Name, Name], Field(max_length=MAX_DEPENDENCIES, fail_fast=True)] | None = (
+        None
+    )
+
+    @property
+    def name(self) -> str:
+        return self.package or self.framework or "Python"
 
 
 class Failure(Model):

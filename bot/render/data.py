@@ -4,6 +4,8 @@ from dataclasses import asdict
 from statistics import fmean, stdev
 from typing import Any
 
+from bot.model.results import Loaded
+from bot.render.builds import changed_dependencies
 from bot.render.findings import notes
 from bot.system.text import inert_json
 from bot.verdict.figures import significant
@@ -13,8 +15,27 @@ _CHANGE = ("estimate", "low", "high", "faster")
 
 
 def render_json(judged: JudgedRun) -> str:
-    report = {"verdict": judged.verdict, "blocks": judged.blocks, "cases": list(map(_case, judged.cases))}
+    sides = {side: loaded for results in judged.sources for side, loaded in results.sides.items()}
+    changed = changed_dependencies(judged.sources)
+    report = {
+        "verdict": judged.verdict,
+        "blocks": judged.blocks,
+        "builds": {side: _build(loaded) for side, loaded in sides.items()},
+        "changed_dependencies": {name: {"base": old, "head": new} for name, (old, new) in changed.items()},
+        "cases": list(map(_case, judged.cases)),
+    }
     return inert_json(report)
+
+
+def _build(loaded: Loaded) -> dict[str, str | None]:
+    return {
+        "name": loaded.name,
+        "version": loaded.version,
+        "commit": loaded.commit,
+        "framework": loaded.framework,
+        "framework_version": loaded.framework and (loaded.framework_version or loaded.version),
+        "python": loaded.python,
+    }
 
 
 def _case(case: JudgedCase) -> dict[str, Any]:

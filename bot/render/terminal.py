@@ -35,6 +35,8 @@ def render_terminal(judged: JudgedRun, width: int) -> RenderableType:
         parts.append(_text(f"{len(left_out)} more passed. --format markdown lists them all."))
     if view.legend:
         parts.append(Padding(_text(view.legend, "dim"), (0, 0, 1, 0), expand=False))
+    if view.dependencies:
+        parts.append(_text(f"Dependencies differ from base to head: {', '.join(view.dependencies)}"))
     for finding in view.findings:
         lines = [*finding.notes, *([f"Skipped: {finding.skipped}"] if finding.skipped else [])]
         details = list(map(_text, [*lines, *(_where(finding.where) if finding.where else [])]))

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from bot.model.fields import Side
 from bot.model.results import Failure, Results
+from bot.render.builds import dependency_lines, described
 from bot.render.findings import notes
 from bot.render.headline import headline
 from bot.render.places import Where, where
 from bot.render.table import Row, columns_of, rows_of, worst_first
-from bot.render.words import Words, title
+from bot.render.words import Words
 from bot.verdict.judged import JudgedCase, JudgedRun
 
 
@@ -37,6 +38,8 @@ class View:
     facts: list[tuple[str, list[str]]]
     unreadable: list[str]
     legend: Words = field(default_factory=Words)
+    # What head runs on at another version than base.
+    dependencies: list[str] = field(default_factory=list)
 
 
 def build_view(judged: JudgedRun) -> View:
@@ -50,6 +53,7 @@ def build_view(judged: JudgedRun) -> View:
         _facts(judged.sources),
         judged.unreadable,
         Words(" ".join(column.meaning for column in columns if column.meaning)),
+        dependency_lines(judged.sources),
     )
 
 
@@ -91,7 +95,7 @@ def _facts(sources: list[Results]) -> list[tuple[str, list[str]]]:
         for side, loaded in results.sides.items():
             facts.setdefault(side.capitalize(), []).extend(
                 [
-                    f"{title(loaded.framework)} {loaded.version}",
+                    *described(loaded),
                     *_labelled("commit", loaded.commit and loaded.commit[:12]),
                     *_labelled("Python", loaded.python),
                 ]

@@ -27,6 +27,8 @@ def without_leaks() -> None:
 
 def in_this_process(lib: Any) -> None:
     """From now on, a DataLoader with workers does their job itself, handing each batch over as they would."""
+    if lib is None:
+        return
 
     def get_iterator(loader: Any) -> Any:
         workers, collate = loader.num_workers, loader.collate_fn

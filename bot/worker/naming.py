@@ -14,11 +14,11 @@ _LIBRARIES = ("numpy", "PIL")
 OWN_PACKAGE = "speed_stats_workload_"
 
 
-def is_library(code: CodeType, package: str) -> bool:
+def is_library(code: CodeType, package: str, under_test: tuple[str, ...]) -> bool:
     """No pull request changes these, so their time belongs to whoever called them."""
     file = code.co_filename
     standard = file.startswith(_STANDARD_LIBRARY) and "-packages" not in file
-    return standard or file.startswith("<frozen") or package in _LIBRARIES
+    return standard or file.startswith("<frozen") or (package in _LIBRARIES and package not in under_test)
 
 
 def function_name(code: CodeType, module: dict[str, Any]) -> str:

@@ -48,9 +48,14 @@ def _reached(label: str | None, _gradient: Any = None, detour: bool = False) -> 
 class Tracer:
     def __init__(self, framework: Framework) -> None:
         self._framework = framework
-        self._lib = lib = framework.lib
-        self._begin_backward = {lib.autograd.backward.__code__, lib.autograd.grad.__code__}
-        self._loader = lib.utils.data.dataloader._BaseDataLoaderIter
+        lib = framework.lib
+        self._begin_backward = {lib.autograd.backward.__code__, lib.autograd.grad.__code__} if lib else set()
+        # Without a framework, nothing is an instance of these.
+        self._loader = lib.utils.data.dataloader._BaseDataLoaderIter if lib else ()
+        self._layer: Any = lib.nn.Module if lib else ()
+        self._tensor: Any = lib.Tensor if lib else ()
+        self._optimizer = lib.optim.Optimizer if lib else ()
+        self._installed = framework.installed
         self._functions: dict[CodeType, _Function] = {}
         # Holds the tensors until the backward pass, or their ids would be used again.
         self._hooked: dict[tuple[int, str], Any] = {}
@@ -108,7 +113,7 @@ class Tracer:
         if phase and not any(label.startswith("phase:") for label in stack):
             stack += ("phase:" + phase,)
         owner = type(first_argument(frame))
-        of_a_layer = issubclass(owner, self._lib.nn.Module) and "phase:" + LOADING not in stack
+        of_a_layer = issubclass(owner, self._layer) and "phase:" + LOADING not in stack
         within = owner.__name__ if of_a_layer else top.within
         if len(stack) < _MAX_DEPTH:
             stack += ("layer:" + layer if layer else f"{function.label}\t{within}\t{function.source}",)
@@ -149,7 +154,7 @@ class Tracer:
         unnamed = code.co_name.startswith("<") and len(self._calls) > 1
         label = (
             None
-            if unnamed or is_library(code, package)
+            if unnamed or is_library(code, package, self._installed)
             else "function:" + function_name(code, frame.f_globals)
         )
         own = package not in (self._framework.name, self._framework.vision_name)
@@ -163,24 +168,24 @@ class Tracer:
             return BACKWARD, None
         if code.co_name in ("forward", "step", "zero_grad", "__next__") and code.co_argcount:
             owner = frame.f_locals.get(code.co_varnames[0])
-            if isinstance(owner, self._lib.optim.Optimizer):
+            if isinstance(owner, self._optimizer):
                 return OPTIMIZER, None
             if isinstance(owner, self._loader):
                 return LOADING, None
             # Some transforms are modules, but nobody calls them layers.
-            layer = isinstance(owner, self._lib.nn.Module) and "phase:" + LOADING not in stack
+            layer = isinstance(owner, self._layer) and "phase:" + LOADING not in stack
             if layer and code.co_name == "forward":
                 return FORWARD, type(owner).__name__
         return None, None
 
     def _is_operator(self, function: Any) -> bool:
         package = (function.__module__ or "").partition(".")[0]
-        return package == self._framework.name or isinstance(function.__self__, self._lib.Tensor)
+        return package in self._installed or isinstance(function.__self__, self._tensor)
 
     def _hook(self, values: Any, layer: str | None) -> None:
         """A tensor's gradient arrives just before the backward pass of the layer that made it."""
         for tensor in values:
-            if isinstance(tensor, self._lib.Tensor) and tensor.requires_grad and tensor.grad_fn is not None:
+            if isinstance(tensor, self._tensor) and tensor.requires_grad and tensor.grad_fn is not None:
                 # An operation in place gives the same tensor a new maker.
                 maker = tensor.grad_fn.name()
                 if (id(tensor), maker) not in self._hooked:

@@ -3,8 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from bot.builds.kinds import Interpreter, Release, SourceTree, Wheel, parse_build
+from bot.builds.kinds import Interpreter, Release, SourceTree, parse_build
 from bot.builds.unchanged import same_content
+from bot.builds.wheels import Wheel
 from bot.errors import InputError
 from tests.support.wheels import wheel
 
@@ -20,6 +21,7 @@ def test_a_wheel_by_path_glob_or_folder(text):
 
 def test_requirements_and_interpreters():
     assert parse_build("OneFlow == 0.9.0") == Release("oneflow", "oneflow==0.9.0")
+    assert parse_build("Some_Package[fast] == 1.0").exact
     assert parse_build("torch==2.*") == Release("torch", "torch==2.*")
     assert parse_build(sys.executable) == Interpreter(None, Path(sys.executable))
     assert parse_build(f"torch:{sys.executable}") == Interpreter("torch", Path(sys.executable))
@@ -41,6 +43,34 @@ def test_two_wheels_are_not_guessed_between():
         parse_build("dist")
 
 
+@pytest.mark.parametrize(
+    ("tags", "chosen", "python"),
+    [
+        (["cp39-cp39-linux_x86_64", "cp312-cp312-win_amd64", "cp38-cp38-linux_x86_64"], 0, "3.9"),
+        (
+            ["py3-none-any", "cp310-cp310-manylinux_2_17_x86_64", "cp310-cp310-musllinux_1_1_x86_64"],
+            1,
+            "3.10",
+        ),
+        (["cp313-abi3-linux_x86_64", "cp313-abi3-macosx_11_0_arm64"], 0, "3.13"),
+    ],
+)
+def test_of_one_release_s_wheels_the_one_that_suits_is_taken(tags, chosen, python):
+    paths = [wheel("dist", f"pkg-1.0-{each}.whl") for each in tags]
+    Path("dist/pkg-1.0.tar.gz").touch()
+    assert parse_build("dist") == parse_build("dist/*") == Wheel("pkg", paths[chosen], python)
+
+
+def test_a_wheel_for_another_machine_is_refused():
+    with pytest.raises(InputError, match="on this machine"):
+        parse_build(str(wheel(name="pkg-1.0-cp311-cp311-win_amd64.whl")))
+
+
+def test_requires_python_chooses_the_interpreter():
+    files = {"pkg-1.0.dist-info/METADATA": "Name: pkg\nRequires-Python: >=3.8.1,<3.10\n"}
+    assert parse_build(str(wheel(name="pkg-1.0-py3-none-any.whl", files=files))).python == "3.9"
+
+
 def test_a_cut_off_wheel_is_named():
     path = wheel()
     path.write_bytes(path.read_bytes()[:100])
@@ -49,7 +79,17 @@ def test_a_cut_off_wheel_is_named():
 
 
 @pytest.mark.parametrize(
-    "text", ["", "missing.whl", "numpy==1.0", "no/such/python", "~nobody-at-all/a.whl", "x" * 5000]
+    "text",
+    [
+        "",
+        "missing.whl",
+        "dist",
+        "numpy",
+        "pkg @ https://127.0.0.1/pkg.whl",
+        "no/such/python",
+        "~nobody-at-all/a.whl",
+        "x" * 5000,
+    ],
 )
 def test_what_names_no_build_exits_2(cli, text):
     ran = cli("run", "--device", "cpu", "--head", text)

@@ -34,7 +34,8 @@ _GPU_DEFAULTS = {
 
 
 def worker_command(environment: Environment, port: int) -> list[str]:
-    return [str(environment.python), str(_START), environment.framework, str(port)]
+    modules = ",".join(environment.package.modules if environment.package else [])
+    return [str(environment.python), str(_START), f"{environment.framework or ''}:{modules}", str(port)]
 
 
 def rank_variables(world_size: int) -> list[dict[str, str]]:

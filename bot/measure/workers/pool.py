@@ -66,7 +66,7 @@ class Pool:
         for side in sides:
             self._workers[side].begin_loading()
         for side in sides:
-            self.loaded[side] = self._workers[side].finish_loading()
+            self.loaded[side] = _described(self._workers[side].finish_loading(), self._environments[side])
             self._failed_starts[side, world_size] = 0
 
     def ranks_alive(self) -> int:
@@ -77,6 +77,16 @@ class Pool:
             for side in list(sides):
                 if side in self._workers:
                     stack.callback(self._workers.pop(side).close)
+
+
+def _described(loaded: Loaded, environment: Environment) -> Loaded:
+    """A worker knows its framework and its Python. The rest is known from installing."""
+    if package := environment.package:
+        loaded.framework_version = loaded.version if loaded.framework else None
+        loaded.package, loaded.version, loaded.commit = package.name, package.version, None
+    loaded.commit = environment.commit or loaded.commit
+    loaded.dependencies = environment.dependencies if package or environment.dependencies else None
+    return loaded
 
 
 def side_by_side(sides: list[Side], world_size: int) -> Iterator[list[Side]]:

@@ -17,7 +17,7 @@ def classic_lines(sources: list[Results], cases: list[JudgedCase]) -> str:
         else "Device: CPU"
         for results in sources
     )
-    titles = {side: title(loaded.framework) for results in sources for side, loaded in results.sides.items()}
+    titles = {side: title(loaded.name) for results in sources for side, loaded in results.sides.items()}
     paragraphs = [_paragraph(case, titles) for case in cases if "head" in case.timings]
     return "\n\n".join(["Speed stats:", "\n".join(machines), *paragraphs])
 

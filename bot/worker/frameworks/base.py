@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import platform
 import random
+import sys
 import time
 from abc import ABC, abstractmethod
 from contextlib import nullcontext
@@ -12,16 +13,13 @@ from functools import partial
 from importlib import import_module
 from typing import Any, Callable, ClassVar
 
-import numpy as np
-
 from ..own_numbers import OwnNumbers
-from .weights import seed_weights
 
 Hook = Callable[[Any], None]
 
 
 class Framework(ABC):
-    """`lib` is the framework's top module and `vision` its torchvision-like package."""
+    """`lib` is the framework's top module and `vision` its torchvision-like package. Both may be None."""
 
     name: str
     vision_name: str
@@ -34,14 +32,38 @@ class Framework(ABC):
     def __init__(self) -> None:
         # Read first, as importing OneFlow rewrites the launcher's variables.
         self.world_size = int(os.environ.get("WORLD_SIZE", "1"))
-        start = time.perf_counter()
-        self.lib: Any = import_module(self.name)
-        self.import_seconds = time.perf_counter() - start
         self.report = OwnNumbers()
-        self.vision: Any = import_module(self.vision_name)
         self.device = "cpu"
-        # OneFlow's wheels compute on one thread whatever they are told, so every side gets one.
-        self.lib.set_num_threads(1)
+        self.import_seconds = 0.0
+        # The modules of the build, if it is no framework. The first stands for it.
+        self.modules: tuple[str, ...] = ()
+        self.lib: Any = None
+        self.vision: Any = None
+        if self.name:
+            import_module("numpy")  # Its import is no part of the framework's time.
+            self.lib = self._timed_import(self.name)
+            # OneFlow's wheels compute on one thread whatever they are told, so every side gets one.
+            self.lib.set_num_threads(1)
+
+    def load_build(self, modules: tuple[str, ...]) -> None:
+        """The build comes before `vision`, which it may be, or its import would take no time."""
+        self.modules = modules
+        if modules:
+            self._timed_import(modules[0])
+        if self.vision_name:
+            self.vision = import_module(self.vision_name)
+
+    def _timed_import(self, name: str) -> Any:
+        start = time.perf_counter()
+        module = import_module(name)
+        self.import_seconds = time.perf_counter() - start
+        return module
+
+    @property
+    def installed(self) -> tuple[str, ...]:
+        """The top-level names that must come from the environment, whatever lies beside a workload."""
+        names = (self.name, self.vision_name, *self.modules)
+        return tuple(name.partition(".")[0] for name in names if name)
 
     @property
     @abstractmethod
@@ -85,11 +107,12 @@ class Framework(ABC):
         """The tracer sees no other thread."""
 
     def describe(self) -> dict[str, str | None]:
+        build = sys.modules.get(self.modules[0]) if self.modules else self.lib
         return {
-            "framework": self.name,
-            "version": str(self.lib.__version__),
+            "framework": self.name or None,
+            "version": str(self.lib.__version__) if self.lib else platform.python_version(),
             "commit": self.commit,
-            "path": self.lib.__path__[0],
+            "path": next(iter(getattr(build, "__path__", [])), getattr(build, "__file__", None)),
             "python": platform.python_version(),
         }
 
@@ -108,6 +131,8 @@ class Framework(ABC):
 
     def model(self, module: Any) -> Any:
         """The module with the same weights on every side, on the device, and under DDP if there are ranks."""
+        from .weights import seed_weights  # It needs NumPy, which only a framework brings.
+
         seed_weights(self.lib, module)
         module = module.to(self.device)
         return self.parallel(module) if self.world_size > 1 else module
@@ -133,8 +158,10 @@ class Framework(ABC):
 
     def seed(self, seed: int) -> None:
         random.seed(seed)
-        np.random.seed(seed)
-        self.lib.manual_seed(seed)
+        if "numpy" in sys.modules:
+            import_module("numpy.random").seed(seed)
+        if self.lib:
+            self.lib.manual_seed(seed)
 
     def create_transform(self, **options: Any) -> Any:
         return import_module(self.augmentation_name).create_transform(**options)

@@ -11,7 +11,7 @@ from .neighbours import import_file
 
 def build(framework: Framework, params: dict[str, Any], workload: str) -> Any:
     file, _, name = workload.rpartition(":")
-    module = import_file(Path(file), (framework.name, framework.vision_name))
+    module = import_file(Path(file), framework.installed)
     function = getattr(module, name, None)
     if function is None:
         raise NameError(f"{Path(file).name} has no function {name}; define {name}(framework, params) there")

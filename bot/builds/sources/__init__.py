@@ -1,0 +1,1 @@
+"""Turns a project's folder or a git revision into a wheel, and changes nothing of the user's."""

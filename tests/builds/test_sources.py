@@ -1,0 +1,152 @@
+"""A project's folder and git revisions, built by a backend that the project itself holds."""
+
+import os
+import shutil
+import subprocess
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from bot.builds.installer import Installer
+from bot.builds.kinds import parse_build, parse_builds
+from bot.builds.sources.build import wheel_of
+from bot.model.results import load_results
+from tests.support import wheels
+
+pytestmark = pytest.mark.usefixtures("index")
+
+PROJECT = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
+BACKEND = """
+import pathlib, subprocess, wheels
+def build_wheel(folder, *_, **__):
+    tag = subprocess.run(["git", "describe", "--tags", "--abbrev=0"], capture_output=True, text=True).stdout
+    files = {str(path): path.read_text() for path in pathlib.Path("pkg").rglob("*.py")}
+    pathlib.Path("build").mkdir()
+    return wheels.wheel(folder, f"pkg-{tag.strip() or 0}-py3-none-any.whl", files).name
+"""
+
+
+def git(*arguments):
+    settings = ["user.name=test", "user.email=test@example.com", "protocol.file.allow=always"]
+    return subprocess.check_output(["git", *_options(settings), *arguments], text=True)
+
+
+def _options(settings):
+    return [part for each in settings for part in ("-c", each)]
+
+
+def commit(folder="."):
+    git("-C", folder, "add", ".")
+    git("-C", folder, "commit", "-qm", "Change")
+
+
+def project(folder="."):
+    Path(folder, "pkg").mkdir(parents=True)
+    Path(folder, "pkg/__init__.py").write_text("def step(): pass\n")
+    Path(folder, "pyproject.toml").write_text(PROJECT)
+    Path(folder, "backend.py").write_text(BACKEND)
+    shutil.copy(wheels.__file__, folder)
+
+
+@pytest.fixture
+def repository(own_case):
+    own_case()
+    project()
+    git("init", "-qb", "main")
+    commit()
+    git("tag", "1.2")
+
+
+def built(build):
+    build = parse_build(build) if isinstance(build, str) else build
+    return wheel_of(build, Path(os.environ["SPEED_STATS_CACHE"]), [])
+
+
+def members(build):
+    with zipfile.ZipFile(built(build).path) as archive:
+        return {name: archive.read(name).decode() for name in archive.namelist() if name.startswith("pkg/")}
+
+
+def snapshot():
+    return {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")}
+
+
+@pytest.mark.usefixtures("repository")
+def test_an_author_s_run_builds_once_and_touches_nothing(cli, monkeypatch):
+    assert "build unchanged" in cli("run", "--head=.", "--base=git:main").out
+    Path("pkg/__init__.py").write_text("from pkg.new import step\n")
+    Path("pkg/new.py").write_text("def step(): pass\n")
+    before = snapshot()
+    assert cli("prepare", "--head=.", "--base=git:main").code == 0
+    assert snapshot() == before
+    monkeypatch.delattr(Installer, "run")
+    ran = cli("run", "--head=.", "--base=git:main", "--budget=1s", "--out=other.json", "--format=json")
+    assert ran.json["cases"][0]["seconds"].keys() == {"head", "base"}, ran.out
+    base = ran.json["builds"]["base"]
+    assert (base["version"], base["commit"]) == ("1.2", git("rev-parse", "main").strip())
+    assert cli("prepare", "--head=.", "--base=git:main").code == 0
+
+
+@pytest.mark.usefixtures("repository")
+def test_ignored_and_deleted_files_are_no_source():
+    Path("pkg/gone.py").touch()
+    commit()
+    Path("pkg/gone.py").unlink()
+    Path(".gitignore").write_text("ignored.py")
+    Path("pkg/ignored.py").touch()
+    Path("build").mkdir()
+    Path("build/stale.py").touch()
+    assert list(members(".")) == ["pkg/__init__.py"]
+
+
+def test_a_folder_needs_no_git():
+    project("plain")
+    assert built("plain").path.name == "pkg-0-py3-none-any.whl"
+
+
+def test_a_remote_s_branch_in_a_shallow_clone_from_a_subfolder(monkeypatch):
+    project("origin/python")
+    git("init", "-qb", "main", "origin")
+    commit("origin")
+    git("-C", "origin", "checkout", "-qb", "other")
+    Path("origin/python/pkg/other.py").touch()
+    commit("origin")
+    git(
+        "clone",
+        "-q",
+        "--depth=1",
+        "--no-single-branch",
+        "-b",
+        "main",
+        Path("origin").absolute().as_uri(),
+        "clone",
+    )
+    assert "pkg/other.py" in members(
+        parse_builds({"head": "clone/python", "base": "git:origin/other"})["base"]
+    )
+    monkeypatch.chdir("clone/python/pkg")
+    assert "pkg/other.py" in members("git:origin/other")
+
+
+@pytest.mark.usefixtures("repository")
+def test_a_submodule_is_at_the_revision_s_commit(tmp_path_factory):
+    other = tmp_path_factory.mktemp("module")
+    git("init", "-q", other)
+    (other / "inner.py").write_text("old")
+    commit(other)
+    git("submodule", "-q", "add", other, "pkg/module")
+    commit()
+    Path("pkg/module/inner.py").write_text("new")
+    commit("pkg/module")
+    assert [members(each)["pkg/module/inner.py"] for each in ("git:main", ".")] == ["old", "new"]
+
+
+@pytest.mark.usefixtures("repository")
+def test_a_revision_that_does_not_build_is_missing_and_an_unknown_one_is_an_error(cli):
+    Path("backend.py").write_text("raise RuntimeError('no compiler')")
+    commit()
+    assert cli("run", "--head=git:main", "--base=git:1.2").code == 2
+    assert "no compiler" in load_results(Path("speed-stats.json")).missing["head"].output
+    ran = cli("run", "--head=git:mian")
+    assert (ran.code, "has no revision 'mian'" in ran.err) == (2, True)
