@@ -100,17 +100,17 @@ def oneflow(plan: Plan, folder: Path) -> tuple[list[str], str]:
     builds = []
     with environment(ONEFLOW) as release:
         for number in range(plan.builds):
-            code = f'stretch(flow.optim.SGD, "step", lambda call: {plan.slowdown_at(number)})\n'
+            code = f'stretch(flow.nn.MaxPool2d, "forward", lambda call: {plan.slowdown_at(number)})\n'
             code += "raise RuntimeError('broken')\n" * (number in (plan.crashes, plan.unbuildable))
             builds.append(str(after_import(release.python, _TOOLS + code, folder)))
-    return [*builds, "--case=tiny-ops"], builds[plan.culprit]
+    return [*builds, "--case=resnet50-eval-b1"], builds[plan.culprit]
 
 
 MODES = {"package": package, "oneflow": oneflow}
 
 
 def trial(mode: str, plan: Plan, verbose: bool) -> tuple[str, float, str]:
-    """The outcome, the seconds that the command took, and its last line."""
+    """The outcome, the seconds that the command took, and what it said after its report."""
     with tempfile.TemporaryDirectory() as folder:
         arguments, culprit = MODES[mode](plan, Path(folder))
         start = time.monotonic()
@@ -122,8 +122,10 @@ def trial(mode: str, plan: Plan, verbose: bool) -> tuple[str, float, str]:
             stderr=None if verbose else subprocess.PIPE,
         )
         seconds = time.monotonic() - start
-    last = (done.stdout or done.stderr or "").strip().rpartition("\n")[2]
-    return "not found" if done.returncode else "found" if last.endswith(culprit) else "wrong", seconds, last
+    lines = (done.stdout or done.stderr or "").strip().split("\n")
+    # The size between the ends shows whether the plant is as large as it should be.
+    said = " ".join([*(line for line in lines[:-1] if line.startswith("Between the ends")), lines[-1]])
+    return "not found" if done.returncode else "found" if said.endswith(culprit) else "wrong", seconds, said
 
 
 def main() -> None:
@@ -142,12 +144,12 @@ def main() -> None:
     def rows() -> Iterator[list[object]]:
         for _ in range(arguments.trials):
             plan = draw_plan(arguments.builds, arguments.slowdown, chance)
-            outcome, seconds, last = trial(arguments.mode, plan, arguments.verbose)
+            outcome, seconds, said = trial(arguments.mode, plan, arguments.verbose)
             outcomes.append(outcome)
             times.append(seconds)
-            yield [plan.culprit, f"{plan.crashes}, {plan.unbuildable}", outcome, f"{seconds:.0f}", last]
+            yield [plan.culprit, f"{plan.crashes}, {plan.unbuildable}", outcome, f"{seconds:.0f}", said]
 
-    print_table(["Culprit", "Broken", "Outcome", "Seconds", "Last line"], rows())
+    print_table(["Culprit", "Broken", "Outcome", "Seconds", "Answer"], rows())
     print(
         f"Found {outcomes.count('found')}/{len(outcomes)}, and {outcomes.count('wrong')} wrong. "
         f"The median took {median(times):.0f} s, and the longest {max(times):.0f} s."

@@ -2,7 +2,7 @@
 
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from bot.bisect.lead import Lead, lead_of
 from bot.bisect.line import Candidate, line_of
@@ -13,10 +13,11 @@ from bot.cli.reporting import show
 from bot.config.schema import Config, load_config
 from bot.errors import InputError
 from bot.model.fields import Side
+from bot.model.results import Failure
 from bot.render.bisect import Narrator
 from bot.stats.answer import Verdict
 from bot.system.signals import Stopped
-from bot.verdict.judged import JudgedCase, JudgedRun
+from bot.verdict.judged import JudgedRun
 
 # With this budget, a case gets only the launches that it is owed, and no long run.
 _NO_TIME = 1e-3
@@ -48,8 +49,8 @@ def _search(comparer: "Comparer", narrator: Narrator) -> int:
     _say(narrator.comparing(whole))
     ends = comparer.run(whole, profile=not whole.inside)
     if (lead := lead_of(ends)) is None:
-        if all(case.failures for case in ends.cases):
-            _require_both_sides(ends.cases[0], whole)
+        if ends.cases and all(case.failures for case in ends.cases):
+            _require_no_failure(ends.cases[0].failures, whole)
         print(narrator.not_slower(ends))
         return 1
     _say(narrator.following(lead))
@@ -83,7 +84,9 @@ class Comparer:
         if launches:
             arguments.budget, config.run.budget = None, _NO_TIME
             arguments.min_launches = config.run.min_launches = launches
-        return compare(arguments, config, profile)
+        run = compare(arguments, config, profile)
+        _require_no_failure(run.sources[0].missing, gap)
+        return run
 
 
 class LiveTrials:
@@ -107,13 +110,15 @@ class LiveTrials:
     def confirm(self, gap: Gap) -> Verdict:
         _say(self._narrator.comparing(gap))
         run = self.runs[gap] = self._run(gap, profile=not gap.inside)
-        return self._lead.verdict_in(run)
+        return "pass" if run.unchanged else self._lead.verdict_in(run)
 
     def _run(self, gap: Gap, profile: bool = False, launches: int | None = None) -> JudgedRun:
         try:
             run = self._comparer.run(gap, self._lead.names, profile, launches)
-            if not run.unchanged:
-                _require_both_sides(self._lead.case_in(run), gap)
+            for case in [] if run.unchanged else run.cases:
+                _require_no_failure(case.failures, gap)
+                if not case.result.shared("head", "base"):
+                    raise Unmeasurable(gap.after, case.result.skipped or "it got through no launch")
         except InputError as error:
             # The same options served for the ends, so the fault is the build's.
             raise self._said(Unmeasurable(gap.after, str(error))) from None
@@ -126,13 +131,11 @@ class LiveTrials:
         return error
 
 
-def _require_both_sides(case: JudgedCase, gap: Gap) -> None:
+def _require_no_failure(failures: Mapping[Side, Failure], gap: Gap) -> None:
     builds: dict[Side, int] = {"head": gap.after, "base": gap.before}
     for side, build in builds.items():
-        if side in case.failures:
-            raise Unmeasurable(build, case.failures[side].cause)
-    if not case.result.shared("head", "base"):
-        raise Unmeasurable(gap.after, case.result.skipped or "it got through no launch")
+        if side in failures:
+            raise Unmeasurable(build, failures[side].cause)
 
 
 def _say(line: str) -> None:

@@ -147,6 +147,17 @@ def test_the_cases_that_must_run_first_come_along(builds):
     assert builds.compared[-1] == (5, 6, ["b1", "b2"])
 
 
+def test_a_build_on_which_such_a_case_crashes_is_not_taken_for_fast(builds):
+    def seconds(number, batch, _step, side):
+        if (number, batch) == (5, 1):
+            crash(side)
+        return 0.012 if number >= 3 and batch == 2 and 1 in builds.pool.alive[side].batches else 0.01
+
+    builds.seconds = seconds
+    ran = builds.bisect()
+    assert (builds.named(ran), "Cannot measure build 6 of 12" in ran.err) == (3, True)
+
+
 def test_it_steps_round_builds_that_crash_or_do_not_install(builds):
     builds.seconds = lambda number, _batch, _step, side: (
         crash(side) if number == 5 else 0.01 + 0.001 * (number >= 10)
