@@ -1,10 +1,10 @@
 """Turns what was typed into the line of builds to search. It asks the git repository that it is run in."""
 
-import os
-import subprocess
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
+from bot.builds.sources.git import ask, commit_of, git
 from bot.errors import InputError
 
 GIT = "git:"
@@ -36,10 +36,9 @@ def first_parents(commits: Collection[str]) -> dict[str, str]:
     """Of those that this folder's repository holds, if there is one."""
     if not commits:
         return {}
-    try:
-        lines = _git("rev-list", "--no-walk", "--parents", "--ignore-missing", *commits, "--").splitlines()
-    except InputError:
-        return {}
+    # With --missing, a partial clone does not fetch what it lacks.
+    options = "--no-walk", "--parents", "--ignore-missing", "--missing=allow-any"
+    lines = ask(Path(), "rev-list", *options, *commits, "--").splitlines()
     return {shas[0]: shas[1] for shas in map(str.split, lines) if len(shas) > 1}
 
 
@@ -63,36 +62,24 @@ def _range(text: str) -> list[Candidate]:
 
 
 def _commit(name: str) -> Candidate:
-    deepen = _deepen()  # Outside a repository, this is the error.
     try:
-        sha = _git("rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}").strip()
-        return _log("-1", sha)[sha][0]
-    except (InputError, KeyError):
-        fix = deepen or " Check its spelling, or fetch it."
-        raise InputError(f"This repository has no commit {name!r}.{fix}") from None
+        sha = commit_of(Path.cwd(), name)
+    except InputError as error:
+        raise InputError(f"{error}{_deepen()}") from None
+    if not (found := _log("-1", sha)):
+        raise InputError(f"{name!r} is not one commit. Name a branch, a tag or a commit.")
+    return found[sha][0]
 
 
 def _deepen() -> str:
-    shallow = _git("rev-parse", "--is-shallow-repository").strip() == "true"
+    shallow = ask(Path(), "rev-parse", "--is-shallow-repository") == "true"
     return " This clone is shallow: run `git fetch --unshallow`." * shallow
 
 
 def _log(*which: str) -> dict[str, tuple[Candidate, list[str]]]:
     """Each commit, with its parents."""
-    entries = _git(
-        "log", "-z", "--no-show-signature", "--encoding=UTF-8", "--format=%H%n%P%n%s", *which, "--"
+    entries = git(
+        Path(), "log", "-z", "--no-show-signature", "--encoding=UTF-8", "--format=%H%n%P%n%s", *which, "--"
     )
     fields = (entry.split("\n", 2) for entry in entries.split("\0") if entry)
     return {sha: (Candidate(GIT + sha, sha, subject), parents.split()) for sha, parents, subject in fields}
-
-
-def _git(*arguments: str) -> str:
-    offline = os.environ | {"GIT_NO_LAZY_FETCH": "1"}
-    try:
-        done = subprocess.run(["git", *arguments], capture_output=True, env=offline)
-    except FileNotFoundError:
-        raise InputError("A git: build needs git, and there is no `git`. Install it.") from None
-    if done.returncode:
-        why = done.stderr.decode(errors="replace").strip()
-        raise InputError(f"A git: build needs a clone of the project as the current folder. Git says: {why}")
-    return done.stdout.decode(errors="replace")

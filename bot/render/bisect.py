@@ -45,7 +45,7 @@ class Narrator:
 
     def broken_end(self, error: Unmeasurable) -> str:
         end = "newest" if error.build else "oldest"
-        return f"{self.unmeasurable(error)}. Name another as the {end} build, or mend that."
+        return f"{self.unmeasurable(error)}. Name another as the {end}. `report` on the results says more."
 
     def not_slower(self, ends: JudgedRun) -> str:
         oldest, newest = self.short(0), self.short(-1)
@@ -78,8 +78,8 @@ class Narrator:
                     return [*lines, f"The first slow build is {self.name(gap.after)}"]
                 return [
                     *lines,
-                    f"The first slow build is {self._any_of(gap)}: "
-                    f"all but the last crash or do not build, and {self.short(gap.before)} is not slow.",
+                    f"Broken builds hide the culprit. It is {self._any_of(gap)}: "
+                    "all but the last crash or do not build.",
                 ]
             case Unproven(gap):
                 return [

@@ -224,7 +224,7 @@ def test_the_answer_follows_a_report_in_any_format(builds):
         ([sys.executable], "is one build"),
         ([sys.executable, "missing/a.whl", sys.executable], "names no build"),
         (["git:a..b", sys.executable], "cannot go with other builds"),
-        (["git:a..b"], "needs a clone"),
+        (["git:a..b"], "needs a git repository"),
         ([sys.executable, sys.executable, "--budget=soon"], "--budget"),
         ([sys.executable, sys.executable, "--case=b9"], "no case 'b9'"),
     ],
