@@ -6,13 +6,12 @@ import re
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from email.parser import HeaderParser
 from functools import cache
 from pathlib import Path
 
 from packaging import tags
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
-from packaging.utils import InvalidWheelFilename, parse_wheel_filename
+from packaging.utils import InvalidName, InvalidWheelFilename, canonicalize_name, parse_wheel_filename
 
 from bot.builds.frameworks import FRAMEWORKS
 from bot.builds.installer import PYTHONS
@@ -49,8 +48,10 @@ class Wheel:
                 if re.fullmatch(r"[^/]+\.dist-info/METADATA", member.filename):
                     if member.file_size > _METADATA_BYTES:
                         raise zipfile.BadZipFile(member.filename)
-                    headers = HeaderParser().parsestr(archive.read(member).decode(errors="replace"))
-                    values += [" ".join(value.split()) for value in headers.get_all(field, [])]
+                    # Python's parser stops at a malformed line, and would miss what uv reads after it.
+                    headers = re.split(r"\n\r?\n", archive.read(member).decode(errors="replace"))[0]
+                    found = re.findall(rf"(?im)^{field}\s*:(.*(?:\n[ \t].*)*)", headers)
+                    values += [" ".join(value.split()) for value in found]
         return values
 
     def pythons(self) -> list[str]:
@@ -97,8 +98,11 @@ def choose(files: list[Path]) -> Wheel:
 
 def _read(file: Path) -> Wheel:
     try:
-        wheel = Wheel(parse_wheel_filename(file.name)[0], file.resolve(), None)
+        # Checked, since a name such as _r would become an option of uv's.
+        wheel = Wheel(canonicalize_name(file.name.partition("-")[0], validate=True), file.resolve(), None)
         return replace(wheel, python=next(iter(wheel.pythons()), None))
+    except InvalidName:
+        why = "does not start with a package's name; restore the name it was built with"
     except InvalidWheelFilename:
         why = "has lost the tags in its name; restore the name it was built with"
     except DAMAGED:

@@ -10,6 +10,7 @@ from bot.errors import InputError
 from bot.github.step_output import annotate
 from bot.init.advice import advise
 from bot.init.files import WRITTEN, Setup, pattern
+from bot.init.project import is_plain
 from bot.init.repository import default_branch, top_folder
 from bot.init.workflows import FOLDER, Workflow, find_upload, read_workflows
 from bot.system.text import inert
@@ -32,7 +33,7 @@ def init(arguments: Namespace) -> int:
     chosen = [each for each in workflows if arguments.workflow in (None, each.file)]
     upload = find_upload(chosen, arguments.artifact, arguments.job)
     setup = Setup(arguments.action, runs_on, upload, arguments.history, own_config)
-    todo = _todo(setup, config, branch, workflows)
+    todo = _todo(setup, config, branch, workflows, is_plain(top, config))
     _write(top, setup.workflows())
     build = f"the job {upload.job} of {upload.workflow.file}, which uploads the artifact {upload.artifact}"
     print(inert(f"The wheel comes from {build}. The default branch is {branch}.\n\nLeft to do:"))
@@ -79,7 +80,7 @@ def _write(top: Path, texts: dict[str, str]) -> None:
         print(f"{path} is up to date." if path in there else f"Wrote {path}")
 
 
-def _todo(setup: Setup, config: Config, branch: str, workflows: list[Workflow]) -> list[str]:
+def _todo(setup: Setup, config: Config, branch: str, workflows: list[Workflow], plain: bool) -> list[str]:
     build, gate = setup.upload.workflow, config.gate
     file = FOLDER / build.file
     verb = "Compare this with the job speed-test in" if "speed-test" in build.jobs else "Add this job to"
@@ -93,7 +94,12 @@ def _todo(setup: Setup, config: Config, branch: str, workflows: list[Workflow]) 
             f"If a failure of {names} should take {gate.label} off too, add the name, as written here, to "
             "`workflows:` in speed-stats.yml."
         ]
-    if config.run.device == "auto":
+    if plain and not config.cases:
+        steps += [
+            f"Name your benchmarks in {setup.config or DEFAULT_PATH}, with `[[pytest]]` and its `path`, or "
+            "with `[[case]]`. The built-in cases are only for OneFlow and PyTorch."
+        ]
+    if config.run.device == "auto" and not plain:
         steps += [
             f'With a GPU, put `device = "cuda"` under `[run]` in {setup.config or DEFAULT_PATH}, '
             "so that losing the GPU fails the job."

@@ -4,7 +4,7 @@ import shlex
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from bot.model.fields import Side
+from bot.model.fields import SIDES, Side
 from bot.model.results import Failure, Results
 from bot.render.builds import dependency_lines, described
 from bot.render.findings import notes
@@ -92,7 +92,7 @@ def _facts(sources: list[Results]) -> list[tuple[str, list[str]]]:
     facts: dict[str, list[str]] = {"Machine": []}
     for results in sources:
         facts["Machine"] += [*results.machine.kind.split(", "), *_labelled("driver", results.machine.driver)]
-        for side, loaded in results.sides.items():
+        for side, loaded in sorted(results.sides.items(), key=lambda item: SIDES.index(item[0])):
             facts.setdefault(side.capitalize(), []).extend(
                 [
                     *described(loaded),

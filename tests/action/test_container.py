@@ -132,3 +132,16 @@ def test_doctor_runs_in_the_same_container_and_its_file_comes_out(start, runner)
     checks = json.loads(Path(step.outputs["results"]).read_text())["checks"]
     seen = json.loads(re.search(r"SEEN (.*)", checks[2]["output"])[1])
     assert (seen["uid"], seen["network"], seen["writable"]) == (USER, ["lo"], [])
+
+
+def test_a_plain_package_is_measured_with_base_s_versions_and_no_reference(start, finish):
+    Path("bench.py").write_text("import pkg\ndef case(framework, params):\n    return pkg.step\n")
+    config('[run]\ndevice = "cpu"\n[[case]]\nname = "step"\nworkload = "bench.py:case"')
+    head, base = (
+        wheel(side, "pkg-1.0-py3-none-any.whl", {"pkg/__init__.py": "def step(): pass"}, [needs])
+        for side, needs in (("head", "six"), ("base", "six==1.16.0"))
+    )
+    step, results = finish(start(head=head, base=base, reference="", budget="1s"))
+    assert (step.code, results.missing) == (0, {}), step.log
+    ran_on = {side: loaded.dependencies for side, loaded in results.sides.items()}
+    assert ran_on == dict.fromkeys(["head", "base"], {"six": "1.16.0"})

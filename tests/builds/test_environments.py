@@ -49,7 +49,7 @@ def test_wheels_are_cached_by_content_and_leave_no_second_copy(cache):
     assert not interrupted.exists()
 
 
-@pytest.mark.parametrize(("tag", "pythons"), [("cp38", ["3.8", "3.8"]), ("cp312", ["3.12", "3.10"])])
+@pytest.mark.parametrize(("tag", "pythons"), [("cp38", ["3.8", "3.8"]), ("cp312", ["3.10", "3.12"])])
 def test_a_release_takes_the_python_of_the_other_build_if_it_has_wheels_for_it(
     cli, cache, monkeypatch, tag, pythons
 ):

@@ -66,6 +66,17 @@ def test_a_wheel_for_another_machine_is_refused():
         parse_build(str(wheel(name="pkg-1.0-cp311-cp311-win_amd64.whl")))
 
 
+def test_a_wheel_s_name_cannot_become_an_option():
+    with pytest.raises(InputError, match="a package's name"):
+        parse_build(str(wheel(name="_r-1.0-py3-none-any.whl")))
+
+
+def test_a_malformed_line_hides_no_requirement():
+    files = {"pkg-1.0.dist-info/METADATA": "junk\nrequires-dist: a\n @ file:///a\n\nRequires-Dist: prose"}
+    found = parse_build(str(wheel(name="pkg-1.0-py3-none-any.whl", files=files)))
+    assert found.declared("Requires-Dist") == ["a @ file:///a"]
+
+
 def test_requires_python_chooses_the_interpreter():
     files = {"pkg-1.0.dist-info/METADATA": "Name: pkg\nRequires-Python: >=3.8.1,<3.10\n"}
     assert parse_build(str(wheel(name="pkg-1.0-py3-none-any.whl", files=files))).python == "3.9"

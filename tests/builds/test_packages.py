@@ -11,8 +11,11 @@ from bot.builds.environments import Environments
 from bot.builds.installed import _modules
 from bot.builds.installer import Installer
 from bot.builds.kinds import parse_build
+from bot.builds.plans import Planner
+from bot.builds.recipes import recipe_for
 from bot.errors import InstallError
 from bot.model.results import load_results
+from tests.support import nvml
 from tests.support.wheels import wheel
 
 pytestmark = pytest.mark.usefixtures("index")
@@ -61,6 +64,33 @@ def test_an_interpreter_needs_no_framework(cli, own_case):
     ran = cli("run", "--head", sys.executable, "--base", sys.executable, "--budget=1s", "--format=json")
     assert ran.json["cases"][0]["seconds"].keys() == {"head", "base"}, ran.out
     assert ran.json["builds"]["head"]["name"] == "Python"
+
+
+@pytest.mark.parametrize(("options", "device"), [([], "cpu"), (["--device=cuda"], "cuda")])
+def test_a_plain_package_runs_beside_a_gpu_that_no_pinned_framework_supports(
+    cli, own_case, monkeypatch, options, device
+):
+    own_case()
+    nvml.install(monkeypatch, nvml.Card(capability=(3, 5)))
+    head = pure("head", files={"pkg/__init__.py": WORK.format(100)})
+    ran = cli("run", "--head", head, "--budget=1s", "--format=json", *options)
+    assert ran.verdicts == {"step": "measured"}, ran.out
+    assert load_results(Path("speed-stats.json")).machine.device == device
+
+
+def test_a_package_gets_the_framework_that_it_requires_or_that_the_config_gives(index):
+    for name in "torch-1.0", "torch-2.0", "oneflow-1.0":
+        pure(index, name)
+    planner = Planner(Path(os.environ["SPEED_STATS_CACHE"]), {"all": ["oneflow"]})
+    own = parse_build(str(pure("own", requires=["torch"])))
+    assert [planner.plan(own, preferred).runs_on for preferred in ([], ["torch==1.0"])] == [
+        "torch==2.0",
+        "torch==1.0",
+    ]
+    bare = parse_build(str(pure("bare", "flowvision-1.0")))
+    recipe = recipe_for(planner.plan(bare), {"all": ["oneflow"]}, ())
+    assert (recipe.trusted, recipe.companions[:3]) == ([], ["oneflow==1.0", "numpy", "pillow"])
+    assert any(line.startswith("nvidia-cudnn") for line in recipe.companions)
 
 
 def test_a_plain_package_is_never_given_the_built_in_suite(cli):

@@ -37,6 +37,22 @@ def init(cli):
     return lambda *more: cli("init", "--action=OWNER/speed-stats@v1", "--runs-on=self-hosted,gpu", *more)
 
 
+@pytest.mark.parametrize(
+    ("project", "settings", "gpu", "cases"),
+    [
+        ('name = "tidy"', "", False, True),
+        ('name = "tidy"', '[[case]]\nname = "a"\nworkload = "a.py:a"', False, False),
+        ('name = "tidy"\ndependencies = ["torch>=2"]', "", True, False),
+        ('name = "flowvision"', '[run]\nrequirements = ["oneflow==0.9.0"]', True, False),
+    ],
+)
+def test_a_plain_package_is_asked_for_cases_and_not_about_a_gpu(init, project, settings, gpu, cases):
+    Path("pyproject.toml").write_text(f"[project]\n{project}")
+    config(settings)
+    said = init().out
+    assert ("With a GPU" in said, "Name your benchmarks" in said) == (gpu, cases)
+
+
 @pytest.mark.parametrize("history", [False, True])
 def test_the_examples_are_its_output_and_are_short(init, history):
     ran = init(*["--history"] * history)

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from functools import partial
+from importlib import import_module
 from typing import Any, Callable
 
 import numpy as np
 
 from ..frameworks.base import Framework
+from ..messages import CannotRun
 from .labels import cross_entropy, smoothed_labels
 
 CLASSES = 1000
@@ -15,7 +17,7 @@ CLASSES = 1000
 LEARNING_RATES, OTHER_LEARNING_RATE = {"resnet50": 0.01}, 1e-5
 # An auxiliary head would need a loss of its own.
 _OPTIONS = {name: {"aux_logits": False, "init_weights": False} for name in ("googlenet", "inception_v3")}
-# flowvision's names for the models that torchvision calls otherwise.
+# flowvision's and timm's names for the models that torchvision calls otherwise.
 FLOWVISION_NAMES = {
     "vit_b_16": "vit_base_patch16_224",
     "vit_b_32": "vit_base_patch32_224",
@@ -67,12 +69,23 @@ def _fit_running_statistics(lib: Any, model: Any, images: Any) -> None:
 
 def _uninitialised(framework: Framework, name: str) -> Any:
     """Drawing weights only to replace them would be most of OneFlow's set-up time."""
-    if framework.vision_name == "flowvision":
+    from_timm = framework.modules[:1] == ("timm",)
+    if framework.vision_name == "flowvision" or from_timm:
         name = FLOWVISION_NAMES.get(name, name)
     init = framework.lib.nn.init
     real = init.kaiming_normal_, init.kaiming_uniform_
     init.kaiming_normal_ = init.kaiming_uniform_ = lambda tensor, *_, **__: tensor
     try:
+        if from_timm:
+            return _of_timm(name)
         return getattr(framework.vision.models, name)(**_OPTIONS.get(name, {}))
     finally:
         init.kaiming_normal_, init.kaiming_uniform_ = real
+
+
+def _of_timm(name: str) -> Any:
+    """When timm is the build, torchvision's model would time none of it."""
+    timm = import_module("timm")
+    if not timm.is_model(name):
+        raise CannotRun(f"timm has no model named {name}")
+    return timm.create_model(name)
