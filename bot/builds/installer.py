@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -49,8 +50,8 @@ class Installer:
         # uv sees only pyenv's active version unless the others are on the PATH.
         path = [*map(str, sorted(pyenv.glob("versions/*/bin"), reverse=True)), os.environ.get("PATH", "")]
         env = {name: value for name, value in os.environ.items() if name not in OF_A_HOOK} | {
-            # The same source then gives the same wheel, which has its environment already.
-            "SOURCE_DATE_EPOCH": "315532800",
+            # Midnight, so that the same source gives the same wheel all day, and needs no new environment.
+            "SOURCE_DATE_EPOCH": str(int(time.time()) // 86400 * 86400),
             "PATH": os.pathsep.join(path),
             "UV_CACHE_DIR": str(self._cache / "uv"),
             "UV_LOCK_TIMEOUT": str(patience),

@@ -144,4 +144,4 @@ def test_a_plain_package_is_measured_with_base_s_versions_and_no_reference(start
     step, results = finish(start(head=head, base=base, reference="", budget="1s"))
     assert (step.code, results.missing) == (0, {}), step.log
     ran_on = {side: loaded.dependencies for side, loaded in results.sides.items()}
-    assert ran_on == dict.fromkeys(["head", "base"], {"six": "1.16.0"})
+    assert ran_on == {"head": {"six": "1.16.0"}, "base": {"six": "1.16.0"}}

@@ -10,6 +10,7 @@ import pytest
 
 from bot.builds.installer import Installer
 from bot.builds.kinds import parse_build, parse_builds
+from bot.builds.plans import WHEELS_ONLY
 from bot.builds.sources.build import wheel_of
 from bot.model.results import load_results
 from tests.support import wheels
@@ -23,6 +24,7 @@ def build_wheel(folder, *_, **__):
     tag = subprocess.run(["git", "describe", "--tags", "--abbrev=0"], capture_output=True, text=True).stdout
     files = {str(path): path.read_text() for path in pathlib.Path("pkg").rglob("*.py")}
     pathlib.Path("build").mkdir()
+    assert not any((each / ".gitignore").exists() for each in pathlib.Path.cwd().parents)
     return wheels.wheel(folder, f"pkg-{tag.strip() or 0}-py3-none-any.whl", files).name
 """
 
@@ -150,3 +152,14 @@ def test_a_revision_that_does_not_build_is_missing_and_an_unknown_one_is_an_erro
     assert "no compiler" in load_results(Path("speed-stats.json")).missing["head"].output
     ran = cli("run", "--head=git:mian")
     assert (ran.code, "has no revision 'mian'" in ran.err) == (2, True)
+
+
+def test_a_release_without_a_wheel_is_built_except_in_the_container(cli, index, own_case, monkeypatch):
+    own_case()
+    project("pkg-0")
+    shutil.make_archive(str(index / "pkg-0"), "gztar", base_dir="pkg-0")
+    with monkeypatch.context() as container:
+        container.setenv(WHEELS_ONLY, "1")
+        assert cli("prepare", "--head=pkg==0").code == 2
+    ran = cli("prepare", "--head=pkg==0")
+    assert ran.code == 0, ran.err

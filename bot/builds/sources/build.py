@@ -25,7 +25,8 @@ def wheel_of(project: Project, cache: Path, requirements: list[str]) -> Wheel:
     wheels = Cache(cache / "wheels", KEEP)
 
     def make(out: Path, lock: int) -> None:
-        with tempfile.TemporaryDirectory(dir=out) as scratch:
+        # Not under `out`, where uv puts a .gitignore that a backend would obey.
+        with tempfile.TemporaryDirectory() as scratch:
             copy = Path(scratch, top.name or "project")
             fill(copy)
             upwards = (copy / each for each in (inside, *inside.parents))
