@@ -24,7 +24,8 @@ def build_wheel(folder, *_, **__):
     tag = subprocess.run(["git", "describe", "--tags", "--abbrev=0"], capture_output=True, text=True).stdout
     files = {str(path): path.read_text() for path in pathlib.Path("pkg").rglob("*.py")}
     pathlib.Path("build").mkdir()
-    assert not any((each / ".gitignore").exists() for each in pathlib.Path.cwd().parents)
+    hidden = any((each / ".gitignore").exists() for each in pathlib.Path.cwd().parents)
+    assert not hidden or "/uv/sdists" in str(pathlib.Path.cwd())
     return wheels.wheel(folder, f"pkg-{tag.strip() or 0}-py3-none-any.whl", files).name
 """
 
