@@ -1,5 +1,5 @@
 name: Speed stats
-description: Benchmarks a pull request's OneFlow wheel, posts the Speed stats comment and gates automerge
+description: Benchmarks a pull request's wheel, posts the Speed stats comment and gates automerge
 branding:
   icon: activity
   color: blue
@@ -36,7 +36,7 @@ inputs:
   wait:
     description: "how long to wait for a base-artifact that is still being built; default: 10min"
   reference:
-    description: "such as torch==2.7.1, or none; default: the newest PyTorch for the GPU"
+    description: "such as torch==2.7.1, or none; default: PyTorch, if head is a framework"
   shard:
     description: "I/N takes only the I-th of N parts of the suite; default: 1/1"
   budget:

@@ -1,3 +1,3 @@
-"""speed-stats: did this change make OneFlow slower?"""
+"""speed-stats: did this change make it slower?"""
 
 __version__ = "0.2.0"

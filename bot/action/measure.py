@@ -16,7 +16,7 @@ from bot.builds.kinds import parse_build
 from bot.builds.unchanged import same_content
 from bot.config.schema import Case, Config, load_config
 from bot.config.shards import shard
-from bot.config.suite import suite_of
+from bot.config.suite import expected_cases, suite_of
 from bot.errors import BotError
 from bot.github.artifacts import page_name, results_name
 from bot.github.client import variable
@@ -93,6 +93,7 @@ def measure(inputs: Measure) -> int:
 
     for side, failure in results.missing.items():
         annotate("error" if side == "head" else "warning", f"{side}: {failure.cause}")
+    cases = shard(expected_cases(config, host.device, [results]), *patterns.shard(inputs.shard))
     judged = judge([results], cases, config)
     write_report(judged, config)
     _write_page(judged, inputs.suite, folder / "speed-stats.html", page_name(artifact))
@@ -134,6 +135,8 @@ def place_for(
     if not inputs.container:
         return nullcontext(Direct(inputs.index_url))
     workloads = [found[0] for case in cases if (found := case.own_function())]
+    if tests := [Path(case.own_tests().partition("::")[0]) for case in cases if case.uncollected]:
+        workloads += [*mounts.checkout(), *(path for path in tests if path != Path.cwd())]
     own = [path.absolute() for path in (config.file, config.run.images, *workloads) if path]
     readable = [
         *_mount_builds(sides),

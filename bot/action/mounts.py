@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 
 from bot.builds.kinds import Release, parse_build
+from bot.builds.sources.git import git
 from bot.builds.wheels import Wheel
 from bot.errors import InputError
 from bot.machine import gpu_lock
@@ -29,6 +30,16 @@ def of_build(text: str) -> list[str]:
         f"{text!r} cannot be measured in the container, which has no network and none of the runner's "
         "programs. Name a wheel or an exact release such as torch==2.7.1, or set `container: false`."
     )
+
+
+def checkout() -> list[Path]:
+    """What tests may need of the current folder: its top level, less links and what git does not track."""
+    here = Path.cwd()
+    entries = [path for path in sorted(here.iterdir()) if not path.is_symlink()]
+    if not (here / ".git").exists():
+        return entries
+    tracked = git(here, "ls-tree", "-z", "--name-only", "HEAD").split("\0")
+    return [path for path in entries if path.name in tracked]
 
 
 def of_input(line: str) -> str:

@@ -2,14 +2,16 @@
 
 from argparse import Namespace
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from bot.builds.kinds import Interpreter
 from bot.builds.unchanged import same_content
-from bot.cli.reporting import matching, only, show
+from bot.cli.reporting import show
+from bot.cli.selection import Selection
 from bot.cli.sides import with_builds
+from bot.config.benchmarks import with_paths
 from bot.config.schema import Case, Config, load_config
-from bot.config.shards import shard
 from bot.config.suite import suite_of, suite_size
 from bot.errors import BotError, InputError, InstallError
 from bot.github.step_output import annotate
@@ -17,7 +19,8 @@ from bot.machine.host import Host, find_host
 from bot.measure import session
 from bot.measure.inquiry import Judge
 from bot.measure.progress import display
-from bot.model.results import Results
+from bot.model.fields import Collected
+from bot.model.results import CaseResult, Results
 from bot.model.units import duration
 from bot.render.calibration import render_calibration
 from bot.render.terminal import render_cases
@@ -25,12 +28,12 @@ from bot.system.cache import cache_root
 from bot.system.signals import Stopped
 from bot.verdict.calibration import calibrate_cases
 from bot.verdict.judge import judge, judge_case
-from bot.verdict.judged import JudgedRun
+from bot.verdict.judged import JudgedCase, JudgedRun
 from bot.verdict.reach import too_few_launches
 from bot.workloads.function import require_function
 
 
-def _read_cases(arguments: Namespace, config: Config) -> tuple[Host, list[Case]]:
+def _select(arguments: Namespace, config: Config) -> tuple[Host, Selection]:
     config.run.images = arguments.images or config.run.images
     config.run.env |= dict(arguments.env)
     if arguments.budget is not None:
@@ -39,18 +42,18 @@ def _read_cases(arguments: Namespace, config: Config) -> tuple[Host, list[Case]]
         except ValueError as error:
             raise InputError(f"--budget: {error}") from None
     host = find_host(arguments.device or config.run.device)
-    suite = suite_of(config, host.device)
-    arguments.case = matching(arguments.case, [case.name for case in suite])
-    cases = shard(only(arguments.case, suite), *arguments.shard)
-    for case in cases:
-        case.own_function()  # A missing file is reported before anything is installed.
-    return host, cases
+    config = with_paths(config, arguments.pytest)
+    selection = Selection(config, host.device, arguments.pytest, arguments.case, arguments.shard)
+    # A missing file is reported before anything is installed.
+    for case in selection.cases():
+        case.own_tests() if case.uncollected else case.own_function()
+    return host, selection
 
 
-def _read(arguments: Namespace, config: Config, may_start: bool = True) -> session.Request:
-    host, cases = _read_cases(arguments, config)
-    request = session.Request({}, cases, config.run, host, cache_root(arguments.cache))
-    return with_builds(request, arguments, own_cases=bool(config.cases), may_start=may_start)
+def _read(arguments: Namespace, config: Config, may_start: bool = True) -> tuple[session.Request, Selection]:
+    host, selection = _select(arguments, config)
+    request = session.Request({}, selection.cases(), config.run, host, cache_root(arguments.cache))
+    return with_builds(request, arguments, bool(selection.config.cases), may_start), selection
 
 
 def _begin(request: session.Request) -> Results:
@@ -59,16 +62,35 @@ def _begin(request: session.Request) -> Results:
     )
 
 
-def _measure(request: session.Request, results: Results, judge: Judge | None, out: Path) -> None:
+def _measure(
+    request: session.Request, selection: Selection, results: Results, judge: Judge | None, out: Path
+) -> None:
+    def select(collected: Collected) -> list[Case]:
+        selection.take(collected)
+        results.asked_for = selection.asked_for()
+        if judge:
+            _require_reach(selection, request)
+        return selection.cases()
+
     session.check(request)
+    results.asked_for = selection.asked_for()
     with display() as progress:
         if not request.cases:
             progress.say("This shard has no case: there are more shards than cases.")
         try:
-            session.measure(request, results, judge, out, progress)
+            session.measure(request, results, judge, out, progress, select)
         except Stopped:
             progress.say(f"What was measured is in {out}")
             raise
+
+
+def _require_reach(selection: Selection, request: session.Request) -> None:
+    if problem := too_few_launches(selection.config, selection.cases(), "base" in request.builds):
+        raise InputError(problem)
+
+
+def _say_where(out: Path) -> None:
+    with display() as progress:
         progress.say(f"The results are in {out}")
 
 
@@ -85,35 +107,49 @@ def run(arguments: Namespace) -> int:
             annotate("warning", f"{error} The built-in template is used instead.")
             config.comment.template = None
     if arguments.list:
-        _, cases = _read_cases(arguments, config)
-        for file, name in dict.fromkeys(filter(None, (case.own_function() for case in cases))):
-            require_function(file, name)
-        print(render_cases(cases))
-        if problem := too_few_launches(config, cases, with_base=True):
-            annotate("warning", problem)
-        return 0
+        return _list(arguments, config)
     judged = compare(arguments, config)
+    _say_where(arguments.out)
     code = show(judged, config, arguments.format)
     return 2 if "head" in judged.sources[0].missing else code
+
+
+def _list(arguments: Namespace, config: Config) -> int:
+    """Tests are collected only if a head is named, since that installs and runs it."""
+    _, selection = _select(arguments, config)
+    if arguments.head is not None and any(case.uncollected for case in selection.cases()):
+        request, selection = _read(arguments, config)
+        with display() as progress:
+            selection.take(session.collect_only(request, progress))
+    cases = selection.cases()
+    for file, name in dict.fromkeys(filter(None, (case.own_function() for case in cases))):
+        require_function(file, name)
+    print(render_cases(cases))
+    if problem := too_few_launches(selection.config, cases, with_base=True):
+        annotate("warning", problem)
+    return 0
 
 
 def compare(arguments: Namespace, config: Config, profile: bool = True) -> JudgedRun:
     """Measures the builds that the arguments name, writes the results and judges them."""
     config.run.min_launches = max(arguments.min_launches, config.run.min_launches)
-    request = replace(_read(arguments, config), profile=profile)
+    request, selection = _read(arguments, config)
     results = _begin(request)
-    results.asked_for = arguments.case
-    size = suite_size(config, [case.name for case in request.cases])
-    if problem := too_few_launches(config, request.cases, "base" in request.builds):
-        raise InputError(problem)
-    _measure(
-        request, results, lambda case, result: judge_case(result, results, case, config, size), arguments.out
-    )
-    return judge([results], request.cases, config)
+    _require_reach(selection, request)
+
+    @cache  # First asked for once the tests are collected.
+    def size() -> int:
+        return suite_size(selection.config, [case.name for case in results.cases])
+
+    def judge_one(case: Case, result: CaseResult) -> JudgedCase:
+        return judge_case(result, results, case, selection.config, size())
+
+    _measure(replace(request, profile=profile), selection, results, judge_one, arguments.out)
+    return judge([results], selection.cases(), selection.config)
 
 
 def prepare(arguments: Namespace) -> int:
-    request = _read(arguments, load_config(arguments.config), may_start=False)
+    request, _ = _read(arguments, load_config(arguments.config), may_start=False)
     if _begin(request).finished:
         return 0
     # An interpreter has nothing to prepare, and starting it would run what is installed there.
@@ -127,12 +163,12 @@ def prepare(arguments: Namespace) -> int:
 
 def calibrate(arguments: Namespace) -> int:
     config = load_config(arguments.config)
-    request = _read(arguments, config)
+    request, selection = _read(arguments, config)
     request = replace(request, builds=dict.fromkeys(("head", "base"), request.builds["head"]))
     results = session.begin(request.cases, request.host)
-    results.asked_for = arguments.case
-    _measure(request, results, None, arguments.out)
-    if calibrations := calibrate_cases(results, request.cases, config):
+    _measure(request, selection, results, None, arguments.out)
+    _say_where(arguments.out)
+    if calibrations := calibrate_cases(results, selection.cases(), selection.config):
         print(render_calibration(calibrations, config.run.budget))
     if results.missing or any(case.failures for case in results.cases):
         raise BotError(f"Some cases could not be measured. `speed-stats report {arguments.out}` says why.")

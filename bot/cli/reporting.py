@@ -1,13 +1,12 @@
 """`report`, and the printing that `run` shares with it."""
 
-import fnmatch
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
 from typing import TypeVar
 
+from bot.cli.selection import matching
+from bot.config.benchmarks import collected_in, with_paths, with_tests
 from bot.config.schema import Case, Config, load_config
-from bot.errors import InputError
 from bot.model.results import CaseResult, Results, load_results
 from bot.render.data import render_benchmark, render_json
 from bot.verdict.judge import judge
@@ -19,6 +18,8 @@ Named = TypeVar("Named", Case, CaseResult)
 def report(arguments: Namespace) -> int:
     config = load_config(arguments.config)
     sources = [load_results(path) for path in arguments.results]
+    collected = collected_in(sources)
+    config = with_tests(with_paths(config, collected), collected)
     measured = [case.name for results in sources for case in results.cases]
     wanted = matching(arguments.case, [case.name for case in config.cases] + measured)
     for results in sources:
@@ -31,16 +32,6 @@ def _asked_for(sources: list[Results]) -> list[str]:
     """The cases that the runs were limited to, or none if any run was of the whole suite or a shard of it."""
     limited = all(results.asked_for for results in sources)
     return [name for results in sources for name in results.asked_for] if limited else []
-
-
-def matching(wanted: list[str], names: Sequence[str]) -> list[str]:
-    """The names that `--case` asks for. Each value is a name or, if no case has that name, a glob."""
-    found = []
-    for each in wanted:
-        if not (matches := [each] if each in names else fnmatch.filter(names, each)):
-            raise InputError(f"There is no case {each!r}. The cases are: {', '.join(dict.fromkeys(names))}.")
-        found += matches
-    return list(dict.fromkeys(found))
 
 
 def only(wanted: list[str], cases: list[Named]) -> list[Named]:

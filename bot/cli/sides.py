@@ -39,7 +39,7 @@ def with_builds(request: Request, arguments: Namespace, own_cases: bool, may_sta
     }
     builds = parse_builds({side: text for side, text in named.items() if text is not None})
     builds = on_one_python({side: _built(side, build, request) for side, build in builds.items()})
-    built_in = next((case.name for case in request.cases if case.workload in case.kind.names), None)
+    built_in = next((case.name for case in request.cases if case.kind.built_in), None)
     is_framework, plain = True, False
     for side, build in builds.items():
         if may_start and isinstance(build, Interpreter) and not of_interpreter(side, build).framework:
@@ -57,7 +57,8 @@ def with_builds(request: Request, arguments: Namespace, own_cases: bool, may_sta
             plain = plan.framework is None
             if built_in and (plain or not (own_cases or _is_companion(plan))):
                 raise InputError(_not_for(plan, built_in))
-    if is_framework and arguments.reference is None:
+    comparable = not request.cases or not all(case.kind.imports_its_package for case in request.cases)
+    if is_framework and comparable and arguments.reference is None:
         builds["reference"] = parse_build(default_reference(request.host))
     automatic = (arguments.device or request.settings.device) == "auto"
     return replace(request, builds=builds, host=find_host("cpu") if plain and automatic else request.host)

@@ -23,12 +23,23 @@ from bot.builds.frameworks import EVERY_BUILD, FRAMEWORKS
 from bot.config.matrix import combinations, lists_of_values
 from bot.metrics.metric import Metric
 from bot.metrics.table import METRICS
-from bot.model.fields import MAX_CASES, MAX_NAME, CaseName, Device, Model, Name, Parameters, require_unique
+from bot.model.fields import (
+    MAX_CASES,
+    MAX_TEST_PATHS,
+    CaseName,
+    Device,
+    Model,
+    Name,
+    Parameters,
+    require_unique,
+)
 from bot.model.fixes import describe, shown
-from bot.model.patterns import case_name
+from bot.model.patterns import case_name, tests_path
 from bot.model.reading import Document, from_toml, read
 from bot.model.units import Duration
 from bot.stats.answer import MIN_LAUNCHES
+from bot.worker.messages import MAX_NAME
+from bot.workloads.benchmarks import WORKLOAD, locate_tests
 from bot.workloads.kind import WorkloadKind
 from bot.workloads.table import kind_of, known
 
@@ -241,9 +252,33 @@ class Case(_OwnTolerances):
     def world_size(self) -> int:
         return int(self.params.get("world_size", 1))
 
+    @property
+    def uncollected(self) -> str | None:
+        return self.kind.uncollected(self.params)
+
+    def own_tests(self) -> str:
+        """Where the tests are that an `uncollected` case stands for."""
+        return locate_tests(str(self.uncollected), self._config_folder)
+
     def own_function(self) -> tuple[Path, str] | None:
         """Looked for only when measuring, so that judging needs no file but the config."""
         return self.kind.locate(self.workload, self._config_folder)
+
+
+class PytestConfig(_OwnTolerances):
+    """Each test here that uses the `benchmark` fixture is a case."""
+
+    path: Annotated[Name, AfterValidator(tests_path)] = Field(
+        description="A folder, a file or FILE::TEST, from the repository's root."
+    )
+
+    def as_case(self, config_folder: Path) -> Case:
+        """One that stands for them until they are collected. A test may skip itself."""
+        name, params = f"{WORKLOAD} {self.path}"[:MAX_NAME], {"path": self.path}
+        given = self.model_dump(exclude={"path"})
+        case = Case(name=name, workload=WORKLOAD, params=params, optional=True).model_copy(update=given)
+        case._config_folder = config_folder
+        return case
 
 
 class Config(Document):
@@ -253,6 +288,9 @@ class Config(Document):
     history: HistoryConfig = Field(default_factory=HistoryConfig)
     cases: list[Case] = Field(
         default=[], alias="case", max_length=MAX_CASES, description="These replace the built-in suite."
+    )
+    pytest: list[PytestConfig] = Field(
+        default=[], max_length=MAX_TEST_PATHS, description="These replace the built-in suite too."
     )
 
     @property
@@ -267,17 +305,19 @@ class Config(Document):
     @field_validator("*", mode="before")
     @classmethod
     def _right_brackets(cls, value: object, info: ValidationInfo) -> object:
-        if info.field_name == "cases" and not isinstance(value, list):
-            raise ValueError("begin each case with [[case]], in double brackets")
-        if info.field_name != "cases" and not isinstance(value, dict | Model):
+        many = {"cases": "case with [[case]]", "pytest": "path with [[pytest]]"}.get(str(info.field_name))
+        if many and not isinstance(value, list):
+            raise ValueError(f"begin each {many}, in double brackets")
+        if not many and not isinstance(value, dict | Model):
             raise ValueError(f"begin this table with [{info.field_name}], in single brackets")
         return value
 
     @model_validator(mode="after")
-    def _expand_cases(self) -> Self:
+    def _expand_cases(self, info: ValidationInfo) -> Self:
         self.cases = list(islice((each for case in self.cases for each in case.expanded()), MAX_CASES + 1))
         if len(self.cases) > MAX_CASES:
             raise ValueError(f"the matrices make over {MAX_CASES:,} cases; remove some values")
+        self.cases += [each.as_case(info.context or Path()) for each in self.pytest]
         require_unique(case.name for case in self.cases)
         return self
 

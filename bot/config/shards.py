@@ -1,6 +1,7 @@
 """Splits a suite over several runners. The split depends on the config alone, so all runners agree."""
 
 from bot.config.schema import Case
+from bot.workloads.benchmarks import WORKLOAD
 
 # An estimate of the seconds that a side takes to set a case up.
 _SET_UP = 1.5
@@ -11,10 +12,16 @@ def cost(case: Case) -> float:
 
 
 def shard(cases: list[Case], index: int, count: int) -> list[Case]:
-    """Dearest first, each case goes to the shard that has least to do."""
+    """Dearest first, each case goes to the shard that has least to do.
+
+    Tests are dealt out apart from the other cases, as they are collected later. Every shard collects them.
+    """
+    tests = [case for case in cases if case.workload == WORKLOAD]
+    mine = {case.name for case in tests[index - 1 :: count]} | {
+        case.name for case in tests if case.uncollected
+    }
     loads = [0.0] * min(count, len(cases))
-    mine = set()
-    for case in sorted(cases, key=cost, reverse=True):
+    for case in sorted((case for case in cases if case.workload != WORKLOAD), key=cost, reverse=True):
         lightest = loads.index(min(loads))
         loads[lightest] += cost(case)
         if lightest == index - 1:

@@ -1,5 +1,6 @@
 """The cases to measure: the config's, or else the built-in ones."""
 
+from bot.config.benchmarks import collected_in, with_tests
 from bot.config.schema import Case, Config
 from bot.model.fields import Device
 from bot.model.results import Results
@@ -14,7 +15,7 @@ def suite_of(config: Config, device: Device) -> list[Case]:
 def expected_cases(config: Config, device: Device, sources: list[Results]) -> list[Case]:
     """The cases that these results must hold. A release that wrote no version knew only the classic ones."""
     if any(results.version for results in sources):
-        return suite_of(config, device)
+        return suite_of(with_tests(config, collected_in(sources)), device)
     return config.cases or classic_suite(device)
 
 

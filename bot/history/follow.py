@@ -7,6 +7,7 @@ from itertools import chain
 
 import numpy as np
 
+from bot.config.benchmarks import case_named
 from bot.config.schema import Case, Config
 from bot.history.builds import lay_out
 from bot.history.entries import UNIT, Entry, Reading
@@ -66,7 +67,7 @@ def _current(groups: list[list[Recorded]], order: dict[str, int]) -> list[bool]:
 def _series(course: Course, config: Config, current: bool) -> Series:
     runs, builds = course.runs, course.builds
     entry, newest = runs[-1]
-    case = next((case for case in config.cases if case.name == newest.name), None)
+    case = case_named(config, newest.name)
     change, variance, count = _of_launches([figures.changes for _, figures in runs])
     speeds = np.log(builds.spread(np.array([figures.best_speed for _, figures in runs], float)))
     references = [(each.reference, each.driver) if figures.best_speed else None for each, figures in runs]

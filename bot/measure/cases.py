@@ -3,7 +3,6 @@
 import time
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from statistics import fmean
 
 from bot.config.schema import Case
 from bot.machine.disturbance import disturbances
@@ -11,7 +10,7 @@ from bot.machine.monitor import Monitor
 from bot.measure.accidents import Accidents, lacks_something
 from bot.measure.pace import Pace
 from bot.measure.task import Task
-from bot.measure.turns import Measured, rehearse, shuffled, take_turns
+from bot.measure.turns import Measured, SidesSkipped, rehearse, shuffled, take_turns
 from bot.measure.workers.connection import WorkerFailed
 from bot.measure.workers.pool import Pool
 from bot.model.fields import Side
@@ -39,6 +38,8 @@ class CaseRun:
         slow = task.device == "cpu" and case.kind.slow_to_start(case.params)
         if slow and "reference" in pool.sides and case.min_relative_speed is None:
             result.left_out["reference"] = "it would take too long to compile"
+        if case.kind.imports_its_package and "reference" in pool.sides:
+            result.left_out["reference"] = "the test imports the package that it is for"
 
     @property
     def runnable(self) -> bool:
@@ -85,6 +86,10 @@ class CaseRun:
                 if unexplained:
                     self.result.crashes.append({unexplained.side: unexplained.failure})
                 self._record(parts, long)
+            except SidesSkipped as skipped:
+                self._heed(skipped.reasons)
+                if self.runnable:
+                    continue
             except WorkerFailed as error:
                 # The others hold a half-done case.
                 self._pool.close(self._pool.sides)
@@ -109,6 +114,17 @@ class CaseRun:
             self.result.failures["head"] = self._lacks_code.model_copy(update={"cause": cause})
             self.result.skipped = None
 
+    def _heed(self, skips: dict[Side, str]) -> None:
+        """A pull request must not get a benchmark out of the way by making it skip."""
+        result = self.result
+        if "head" not in skips:
+            for side, why in skips.items():
+                result.failures[side] = Failure(cause=f"skipped it: {why}", unsupported=True)
+        elif "base" in self.sides() and "base" not in skips:
+            result.failures["head"] = Failure(cause=f"skipped it, although base did not: {skips['head']}")
+        else:
+            result.skipped = skips["head"]
+
     def _keep_fewer_alive(self) -> None:
         self._pool.close(self._pool.sides)
         self._together -= 1
@@ -125,7 +141,7 @@ class CaseRun:
     def _gets_through(self, side: Side, pace: Pace | None, long: bool, after: Sequence["CaseRun"]) -> bool:
         try:
             self._measure([side], pace, long, after)
-        except WorkerFailed:
+        except (WorkerFailed, SidesSkipped):
             return False
         finally:
             self._pool.close(self._pool.sides)
@@ -182,6 +198,8 @@ class CaseRun:
                 accidents.got_through.add(other)
             except WorkerFailed as its_own:
                 errors.append(its_own)
+            except SidesSkipped:
+                pass
             self._pool.close(self._pool.sides)
         self.result.crashes.append({each.side: each.failure for each in errors})
         hopeless = accidents.hopeless(errors, broken)
@@ -206,7 +224,9 @@ class CaseRun:
             side: part.samples[side] for side in self._pool.sides for part in parts if side in part.samples
         }
         pace, self.steps_per_sample = parts[0].pace, parts[0].steps_per_sample
-        self.sample_seconds = fmean(samples["head"]) * self.steps_per_sample / pace.turn.repeat
+        self.sample_seconds = (
+            max(part.step_seconds for part in parts) * self.steps_per_sample / pace.turn.repeat
+        )
         self.turn_seconds = self.sample_seconds * pace.turn.repeat * pace.turn.count
         self.untimed_seconds = sum(part.untimed_seconds for part in parts) / len(samples)
         self._accidents[long].got_through.update(samples)

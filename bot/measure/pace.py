@@ -3,6 +3,8 @@
 import math
 import random
 from dataclasses import dataclass, replace
+from statistics import fmean
+from typing import NamedTuple
 
 from bot.measure.workers.connection import Worker
 from bot.model.fields import MAX_SECONDS, MIN_SECONDS
@@ -47,17 +49,33 @@ class Pace:
         return self.lead_in and random.randint(self.lead_in, 2 * self.lead_in)
 
 
-def take(worker: Worker, turn: Turn, lead_in: int = 0) -> tuple[list[float], float]:
-    """Each sample is the slowest rank's. Also gives the CPU time of the busiest rank."""
+class Taken(NamedTuple):
+    """One side's turn. Each sample is the slowest rank's, and the CPU time the busiest rank's."""
+
+    samples: list[float]
+    cpu_seconds: float
+    # Of the untimed set-up before each step.
+    set_up_seconds: float
+
+    @property
+    def cost(self) -> float:
+        """What one step takes of the budget."""
+        return fmean(self.samples) + self.set_up_seconds
+
+
+def take(worker: Worker, turn: Turn, lead_in: int = 0) -> Taken:
     turn = replace(turn, count=lead_in + turn.count)
     replies = worker.ask("time", **vars(turn))
     if not all(
-        len(reply.seconds) == turn.count and all(MIN_SECONDS <= s <= MAX_SECONDS for s in reply.seconds)
+        len(reply.seconds) == turn.count
+        and all(MIN_SECONDS <= s <= MAX_SECONDS for s in reply.seconds)
+        and 0 <= reply.set_up_seconds <= MAX_SECONDS
         for reply in replies
     ):
         worker.fail("sent timings that cannot be right")
     samples = [max(ranks) for ranks in zip(*(reply.seconds for reply in replies), strict=True)]
-    return samples[lead_in:], max(reply.cpu_seconds for reply in replies) * (1 - lead_in / turn.count)
+    cpu_seconds = max(reply.cpu_seconds for reply in replies) * (1 - lead_in / turn.count)
+    return Taken(samples[lead_in:], cpu_seconds, replies[0].set_up_seconds)
 
 
 def turn_for(seconds: float, on_gpu: bool = False) -> Turn:

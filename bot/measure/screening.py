@@ -48,7 +48,7 @@ def screen(pool: Pool, run: CaseRun, rounds: int, deadline: float) -> Screened:
     samples: list[float] = []
     levels: list[Levels] = []
     while len(levels) < rounds and (not levels or time.monotonic() < deadline):
-        samples += take(worker, pace.turn)[0]
+        samples += take(worker, pace.turn).samples
         levels.append(worker.memory())
     steps, reached = len(samples) * run.steps_per_sample, len(levels)
     for_leak = for_time = 0
@@ -96,7 +96,7 @@ def _rounds_for_trend(samples: list[float], whole: int, pace: Pace) -> int:
 def _slower_than_a_fresh_base(head: Worker, pool: Pool, run: CaseRun, pace: Pace) -> bool:
     """Tells a build that slowed down from a machine that did."""
     base = _ready(pool, "base", run, pace)
-    turns = [[median(take(each, pace.turn)[0]) for each in (base, head)] for _ in range(pace.rounds)]
+    turns = [[median(take(each, pace.turn).samples) for each in (base, head)] for _ in range(pace.rounds)]
     pool.close(["base"])
     return median(aged / fresh for fresh, aged in turns) > 1 + TREND / 2
 

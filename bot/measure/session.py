@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -21,8 +21,9 @@ from bot.measure.inquiry import Judge
 from bot.measure.progress import Display
 from bot.measure.schedule import Schedule
 from bot.measure.task import task_of
+from bot.measure.workers.collecting import Collection, collect
 from bot.measure.workers.pool import Pool
-from bot.model.fields import Side
+from bot.model.fields import Collected, Side
 from bot.model.results import FORMAT, CaseResult, Failure, Results
 from bot.workloads.images import check_images, image_folder
 
@@ -36,8 +37,16 @@ class Request:
     cache: Path
     # Whether a slower case is profiled.
     profile: bool = True
-    # Further requirements of head and base.
-    tools: tuple[str, ...] = ()
+
+    @property
+    def tools(self) -> list[str]:
+        """Further requirements of head and base."""
+        return sorted({tool for case in self.cases for tool in case.kind.tools})
+
+    @property
+    def tests(self) -> dict[str, str]:
+        """Each path whose tests are to be collected, and where it is."""
+        return {case.uncollected: case.own_tests() for case in self.cases if case.uncollected}
 
     @property
     def loads_images(self) -> bool:
@@ -87,10 +96,6 @@ def prepare(request: Request, display: Display) -> Iterator[Prepared]:
 
 def begin(cases: list[Case], host: Host, unchanged: bool = False) -> Results:
     """Results with no timings yet. They are finished already if there is nothing to measure."""
-    results = [CaseResult(name=case.name, workload=case.workload, params=case.params) for case in cases]
-    for case, result in zip(cases, results, strict=True):
-        if 0 < len(host.gpus) < case.world_size and not unchanged:
-            result.skipped = f"needs {case.world_size} GPUs and found {len(host.gpus)}"
     return Results(
         format=FORMAT,
         version=__version__,
@@ -99,25 +104,71 @@ def begin(cases: list[Case], host: Host, unchanged: bool = False) -> Results:
         unchanged=unchanged,
         attempt=int(os.environ.get("GITHUB_RUN_ATTEMPT", "1")),
         finished=unchanged or not cases,
-        cases=results,
+        cases=[_untimed(case, 0 if unchanged else len(host.gpus)) for case in cases],
     )
 
 
-def measure(request: Request, results: Results, judge: Judge | None, out: Path, display: Display) -> None:
-    """Fills in `results`, which `out` mirrors from the start, so that it never holds an earlier run's."""
+def _untimed(case: Case, gpus: int) -> CaseResult:
+    skipped = f"needs {case.world_size} GPUs and found {gpus}" if 0 < gpus < case.world_size else None
+    return CaseResult(name=case.name, workload=case.workload, params=case.params, skipped=skipped)
+
+
+@contextmanager
+def _ready(request: Request, display: Display) -> Iterator[tuple[Prepared, Pool, Monitor]]:
+    gpus = request.host.gpus_for(case.world_size for case in request.cases)
+    with prepare(request, display) as prepared, gpu_lock.holding(gpus, display.say):
+        pool = Pool(prepared.environments, gpus, request.settings)
+        try:
+            yield prepared, pool, Monitor(gpus, pool.ranks_alive)
+        finally:
+            pool.close(pool.sides)
+
+
+def _collect(request: Request, prepared: Prepared, pool: Pool, display: Display) -> Collection:
+    """A side that cannot collect the tests is missing."""
+    if not request.tests or "head" in prepared.missing:
+        return Collection({})
+    display.working_on("Collecting the tests")
+    found = collect(pool, request.tests, request.host.device)
+    prepared.missing.update(found.failures)
+    pool.sides = [side for side in pool.sides if side not in found.failures]
+    return Collection({}) if "head" in found.failures else found
+
+
+def collect_only(request: Request, display: Display) -> Collected:
+    with _ready(request, display) as (prepared, pool, _):
+        found = _collect(request, prepared, pool, display)
+    if failure := prepared.missing.get("head"):
+        raise InstallError(f"head {failure.cause}\n{failure.output}".strip())
+    return found.tests
+
+
+def measure(
+    request: Request,
+    results: Results,
+    judge: Judge | None,
+    out: Path,
+    display: Display,
+    select: Callable[[Collected], list[Case]] | None = None,
+) -> None:
+    """Fills in `results`, which `out` mirrors from the start, so that it never holds an earlier run's.
+
+    `select` gives the cases anew, once tests have been collected.
+    """
     results.save(out)
     if results.finished:
         return
-    host = request.host
-    gpus = host.gpus_for(case.world_size for case in request.cases)
-    with prepare(request, display) as prepared, gpu_lock.holding(gpus, display.say):
+    host, cases = request.host, request.cases
+    with _ready(request, display) as (prepared, pool, monitor):
         start = time.monotonic()
-        pool = Pool(prepared.environments, gpus, request.settings)
-        monitor = Monitor(gpus, pool.ranks_alive)
+        found = _collect(request, prepared, pool, display)
         results.missing, results.sides = prepared.missing, pool.loaded
+        if found.tests and select:
+            cases, results.collected = select(found.tests), found.tests
+            results.cases = [_untimed(case, len(host.gpus)) for case in cases]
         runs = [
-            CaseRun(case, result, task_of(case, host.device, prepared.images), pool, monitor)
-            for case, result in zip(request.cases, results.cases, strict=True)
+            CaseRun(case, result, task_of(case, host.device, prepared.images, found.params), pool, monitor)
+            for case, result in zip(cases, results.cases, strict=True)
         ]
 
         for run in runs:

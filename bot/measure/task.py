@@ -6,6 +6,7 @@ from typing import Any
 
 from bot.config.schema import Case
 from bot.model.fields import Device
+from bot.workloads.benchmarks import WORKLOAD
 from bot.workloads.table import kind_of
 
 
@@ -20,10 +21,12 @@ class Task:
         self.kind = kind_of(self.workload).module
 
 
-def task_of(case: Case, device: Device, images: Path | None) -> Task:
+def task_of(case: Case, device: Device, images: Path | None, tests: dict[str, Any] | None = None) -> Task:
+    """`tests` says where a worker finds the tests that were collected."""
     own = case.own_function()
+    more = {"images": str(images)} if case.kind.needs_images else tests if case.workload == WORKLOAD else None
     return Task(
         "{}:{}".format(*own) if own else case.workload,
-        case.params | ({"images": str(images)} if case.kind.needs_images else {}),
+        case.params | (more or {}),
         device if case.kind.uses_gpu else "cpu",
     )

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from bot.machine.monitor import Monitor
 from bot.measure.growth import Levels, growth
-from bot.measure.pace import MAX_WARM_UP_TURNS, STILL_FALLING, Pace, Turn, rounds_for, take, turn_for
+from bot.measure.pace import MAX_WARM_UP_TURNS, STILL_FALLING, Pace, Taken, Turn, rounds_for, take, turn_for
 from bot.measure.task import Task
 from bot.measure.workers.connection import Worker
 from bot.model.fields import Side
@@ -22,8 +22,14 @@ from bot.worker.messages import Reply
 from bot.workloads.table import kind_of
 
 Workers = dict[Side, Worker]
-# Each side's samples and CPU seconds.
-Taken = dict[Side, tuple[list[float], float]]
+Round = dict[Side, Taken]
+
+
+class SidesSkipped(Exception):
+    """The test asked not to be run on these sides. Every worker is ready for the next case."""
+
+    def __init__(self, reasons: dict[Side, str]) -> None:
+        self.reasons = reasons
 
 
 @dataclass(frozen=True)
@@ -33,6 +39,8 @@ class Measured:
     samples: Launch
     usage: dict[Side, Usage]
     health: Health
+    # What one of head's steps takes of the budget.
+    step_seconds: float
     # All of the launch but its kept rounds and the start of its processes.
     untimed_seconds: float
     # The sides nearly filled a GPU between them, so one may have made do with a slower algorithm.
@@ -45,6 +53,9 @@ def take_turns(
     """A case's first launch has no pace. It fills the sides' caches, so its start-up times are not kept."""
     start, warm = time.monotonic(), pace is not None
     prepared = untimed(workers, task, "prepare", **vars(task))
+    if reasons := _skips(prepared):
+        untimed({side: workers[side] for side in workers.keys() - reasons.keys()}, task, "release")
+        raise SidesSkipped(reasons)
     steps = max(replies[0].steps_per_sample for replies in prepared.values())
     order = orders(workers)
     first = _round(workers, order, Turn())
@@ -52,7 +63,7 @@ def take_turns(
         worker.find_children()
 
     monitor.begin(next(iter(workers.values())).world_size if task.device == "cuda" else 0)
-    rounds: list[Taken] = []
+    rounds: list[Round] = []
     if pace is None:
         pace, rounds = _find_pace(workers, order, steps, task.device == "cuda")
     else:
@@ -66,30 +77,37 @@ def take_turns(
             levels[side].append(workers[side].memory())
     health, crowded = monitor.finish(), len(workers) > 1 and monitor.nearly_full()
 
-    samples: Launch = {side: [each for taken in rounds for each in taken[side][0]] for side in workers}
-    per_sample, usage = steps * pace.turn.repeat, {}
-    for side, replies in untimed(workers, task, "release").items():
+    samples: Launch = {side: [each for taken in rounds for each in taken[side].samples] for side in workers}
+    per_sample, usage, released = steps * pace.turn.repeat, {}, untimed(workers, task, "release")
+    if reasons := _skips(released):
+        raise SidesSkipped(reasons)
+    for side, replies in released.items():
         worker = workers[side]
         imported, worker.import_seconds = worker.import_seconds, None
         usage[side] = _usage(
             worker,
             task,
             replies,
-            cores=round(sum(taken[side][1] for taken in rounds) / sum(samples[side]) / per_sample, 2),
+            cores=round(
+                sum(taken[side].cpu_seconds for taken in rounds) / sum(samples[side]) / per_sample, 2
+            ),
             numbers=replies[0].numbers,
             import_seconds=imported if warm else None,
             set_up_seconds=sum(prepared[side][0].seconds)
             if warm and kind_of(task.workload).times_set_up
             else None,
-            first_seconds=first[side][0][0] if warm else None,
+            first_seconds=first[side].samples[0] if warm else None,
             growth=growth(levels[side], per_sample * (pace.turn.count + fmean(lead_ins or [0])))
             if long
             else None,
         )
-    timed = sum(map(sum, samples.values())) * per_sample
-    return Measured(
-        pace, per_sample, samples, usage, health, max(time.monotonic() - start - timed, 0), crowded
-    )
+    costs = {side: fmean(taken[side].cost for taken in rounds) for side in workers}
+    rest = time.monotonic() - start - sum(costs.values()) * len(rounds) * pace.turn.count * per_sample
+    return Measured(pace, per_sample, samples, usage, health, costs.get("head", 0), max(rest, 0), crowded)
+
+
+def _skips(replies: dict[Side, list[Reply]]) -> dict[Side, str]:
+    return {side: why for side, (first, *_) in replies.items() if (why := first.skipped) is not None}
 
 
 def warm_up(workers: Workers, task: Task, pace: Pace) -> None:
@@ -115,20 +133,20 @@ def orders(sides: Collection[Side]) -> Iterator[list[Side]]:
             pass
 
 
-def _round(workers: Workers, order: Iterator[list[Side]], turn: Turn, lead_in: int = 0) -> Taken:
+def _round(workers: Workers, order: Iterator[list[Side]], turn: Turn, lead_in: int = 0) -> Round:
     return {side: take(workers[side], turn, lead_in) for side in next(order)}
 
 
 def _find_pace(
     workers: Workers, order: Iterator[list[Side]], steps: int, on_gpu: bool
-) -> tuple[Pace, list[Taken]]:
+) -> tuple[Pace, list[Round]]:
     """Warms all sides up by the same steps, so that loaders stay on one batch. The last rounds are kept."""
     turns, rounds = [Turn()], [_round(workers, order, Turn())]
-    best = {side: samples[0] for side, (samples, _) in rounds[0].items()}
+    best = {side: taken.cost for side, taken in rounds[0].items()}
     for _ in range(MAX_WARM_UP_TURNS + 1):
         turns.append(turn_for(max(best.values()) * steps, on_gpu))
         rounds.append(_round(workers, order, turns[-1]))
-        now = {side: fmean(samples) for side, (samples, _) in rounds[-1].items()}
+        now = {side: taken.cost for side, taken in rounds[-1].items()}
         falling = any(now[side] < STILL_FALLING * best[side] for side in now)
         best = {side: min(now[side], best[side]) for side in now}
         if not falling:

@@ -12,8 +12,9 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstra
 
 from bot.model.fixes import Repeated, shown
 from bot.model.patterns import case_name
+from bot.worker.messages import MAX_NAME
 
-MAX_CASES, MAX_NAME = 10_000, 200
+MAX_CASES, MAX_TEST_PATHS = 10_000, 100
 MAX_LAUNCHES = 100_000
 MAX_PARAM_DEPTH, MAX_PARAM_VALUES = 32, 10_000
 MIN_SECONDS, MAX_SECONDS = 1e-12, 1e6
@@ -25,6 +26,11 @@ BySide = Annotated[dict[Side, T], Field(fail_fast=True)]
 Device = Literal["cpu", "cuda"]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME)]
 CaseName = Annotated[Name, AfterValidator(case_name)]
+# For each path of pytest benchmarks, the names of those that were found there.
+Collected = Annotated[
+    dict[Name, Annotated[list[CaseName], Field(max_length=MAX_CASES, fail_fast=True)]],
+    Field(max_length=MAX_TEST_PATHS, fail_fast=True),
+]
 Amount = Annotated[float, Field(ge=0, le=1e15)]
 Count = Annotated[int, Field(strict=True, ge=1, le=1_000_000)]
 

@@ -33,6 +33,14 @@ def case_name(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
+def tests_path(text: str) -> str:
+    """In one spelling, since the config and the results are matched by it."""
+    file, colons, test = text.strip().partition("::")
+    if not file or "\0" in text or len(text) > 200:
+        raise ValueError("write the path of a folder or a file, in up to 200 characters")
+    return f"{Path(file)}{colons}{test}"
+
+
 def commit(text: str) -> str:
     return _match(FULL_SHA, text, "a full commit SHA, in lower case")[0]
 

@@ -16,6 +16,7 @@ from bot.model.fields import (
     Amount,
     BySide,
     CaseName,
+    Collected,
     Count,
     Device,
     Model,
@@ -198,6 +199,8 @@ class Results(Document):
     base_commit: Annotated[str, AfterValidator(_sha)] | None = None
     # The names given to `run --case`. `report` heeds them; a publisher never does.
     asked_for: Annotated[list[CaseName], Field(max_length=MAX_CASES, fail_fast=True)] = []
+    # The whole suite's, also in a shard. Whoever judges cannot collect them.
+    collected: Collected = {}
     attempt: Count = 1
     finished: bool = True
     seconds: Amount | None = None

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from bot.config.benchmarks import collected_in, with_tests
 from bot.config.schema import Case, Config
 from bot.config.suite import suite_of, suite_size
 from bot.errors import InputError
@@ -23,7 +24,7 @@ def judge(
     sources: list[Results], expected: list[Case], config: Config, unreadable: Sequence[str] = ()
 ) -> JudgedRun:
     """Every expected case is judged, found or not, and then any other that the results hold."""
-    found = _by_name(sources)
+    found, config = _by_name(sources), with_tests(config, collected_in(sources))
     cases = {case.name: case for case in expected}
     optional = {case.name for case in suite_of(config, "cpu") if case.optional}
     size = suite_size(config, list(found))
@@ -48,7 +49,12 @@ def _by_name(sources: list[Results]) -> dict[str, tuple[CaseResult, Results]]:
     found: dict[str, tuple[CaseResult, Results]] = {}
     for results in sorted(sources, key=lambda results: results.attempt):
         for result in results.cases:
-            if result.name in found and found[result.name][1].attempt == results.attempt:
+            in_every_shard = kind_of(result.workload).uncollected(result.params)
+            if (
+                result.name in found
+                and found[result.name][1].attempt == results.attempt
+                and not in_every_shard
+            ):
                 files = f"{found[result.name][1].file} and {results.file}"
                 raise InputError(f"{files} both hold the case {result.name!r}. Pass only one.")
             found[result.name] = result, results

@@ -9,24 +9,45 @@ import signal
 import socket
 import traceback
 from collections import defaultdict
-from contextlib import contextmanager
 from dataclasses import asdict
 from time import perf_counter
-from typing import Any, Iterator
+from typing import Any
 
 from . import cores, memory
-from .messages import TOKEN_VARIABLE, Reply
-from .step import take_samples
+from .messages import TOKEN_VARIABLE, Reply, Skipped, cause_of
+from .step import Step, take_samples
+from .workloads import kind_module, lingering, with_step
 
 
 class _Worker:
     """One method for each request."""
 
-    def __init__(self, framework_name: str) -> None:
+    def __init__(self, framework_name: str, connection: socket.socket) -> None:
         self.framework_name = framework_name
+        self._connection = connection
+        self._requests = connection.makefile("rb")
+
+    def answer_requests(self) -> None:
+        """Until the driver hangs up or says "release", which the step's `prepare` then answers."""
+        for line in self._requests:
+            request = json.loads(line)
+            if request["do"] == "release":
+                return
+            # Unhandled, the alarm ends even a process that is stuck in native code.
+            signal.setitimer(signal.ITIMER_REAL, request.pop("within", 0))
+            try:
+                reply = getattr(self, request.pop("do"))(**request)
+            except Exception as error:
+                traceback.print_exc()
+                reply = Reply(error=cause_of(error))
+            self._send(reply)
+
+    def _send(self, reply: Reply) -> None:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        self._connection.sendall(json.dumps(asdict(reply)).encode() + b"\n")
 
     def load(self) -> Reply:
-        from .frameworks import load  # It needs NumPy, whose absence must become a reply.
+        from .frameworks import load  # What it cannot import must become a reply.
 
         cores.keep_to_own_cores()
         self.framework = load(self.framework_name)
@@ -36,79 +57,78 @@ class _Worker:
             import_seconds=self.framework.import_seconds,
         )
 
+    def collect(self, kind: str, params: dict[str, Any], device: str) -> Reply:
+        self.framework.use(device)
+        reply: Reply = kind_module(kind).collect(params)
+        reply.lingering = True
+        return reply
+
     def prepare(self, kind: str, workload: str, params: dict[str, Any], device: str) -> Reply:
-        from .workloads import make_step
+        """Answers once the step is ready, and returns the answer to "release".
+
+        The requests in between are answered from inside the workload, since a test is still running then.
+        """
+
+        def hold(step: Step) -> None:
+            self.step = step
+            self.framework.wait()
+            self._send(Reply(steps_per_sample=step.per_sample, seconds=[perf_counter() - start]))
+            self.answer_requests()
+            reply.resident_bytes, reply.losses = memory.peak_bytes(), step.losses
+            step.stop()
+            del self.step
 
         self.framework.use(device)
-        start = perf_counter()
-        self.step = make_step(self.framework, kind, workload, params)
-        self.framework.wait()
-        return Reply(steps_per_sample=self.step.per_sample, seconds=[perf_counter() - start])
-
-    def time(self, count: int, repeat: int = 1) -> Reply:
-        with cores.threads_placed(apart=count * repeat > 1):
-            return take_samples(self.step, self.framework.wait, count, repeat)
-
-    def release(self) -> Reply:
-        reply = Reply(
-            resident_bytes=memory.peak_bytes(), losses=self.step.losses, numbers=self.framework.report.take()
-        )
-        self.step.stop()
-        del self.step
+        start, reply = perf_counter(), Reply()
+        try:
+            with_step(self.framework, kind, workload, params, hold)
+        except Skipped as why:
+            reply.skipped = str(why)[:1000]
+        reply.numbers, reply.lingering = self.framework.report.take(), bool(lingering)
         gc.collect()
         self.framework.free_cached_memory()
         memory.reset_peak()
         return reply
 
-    def prepare_profile(self, within: float, **task: Any) -> Reply:
+    def time(self, count: int, repeat: int = 1) -> Reply:
+        with cores.threads_placed(apart=count * repeat > 1):
+            return take_samples(self.step, self.framework.wait, count, repeat)
+
+    def finish(self) -> Reply:
+        while lingering:
+            lingering.pop()()
+        return Reply()
+
+    def prepare_profile(self, **task: Any) -> Reply:
         from .loaders import in_this_process
         from .tracer import Tracer
 
-        with _ending_after(within):
-            in_this_process(self.framework.lib)
-            self.tracer = Tracer(self.framework)
-            reply = self.prepare(**task)
-            self.framework.keep_backward_on_this_thread()
-            return reply
+        in_this_process(self.framework.lib)
+        self.tracer = Tracer(self.framework)
+        self.framework.use(task["device"])
+        self.framework.keep_backward_on_this_thread()
+        return self.prepare(**task)
 
-    def trace(self, within: float, steps: int) -> Reply:
-        with _ending_after(within):
-            stacks = self.tracer.trace(self.step.run, steps)
-        return Reply(stacks={"\n".join(stack): seconds for stack, seconds in stacks.items()})
+    def trace(self, steps: int) -> Reply:
+        stacks: dict[str, float] = defaultdict(float)
+        for stretch in self.step.stretches(steps, self.framework.wait):
+            for stack, seconds in self.tracer.trace(self.step.run, stretch).items():
+                stacks["\n".join(stack)] += seconds * stretch / steps
+        return Reply(stacks=dict(stacks))
 
-    def operators(self, within: float, steps: int) -> Reply:
+    def operators(self, steps: int) -> Reply:
         def run() -> None:
-            for _ in range(steps):
+            for _ in range(stretch):
                 self.step.run()
 
         stacks: dict[str, float] = defaultdict(float)
-        with _ending_after(within):
+        for stretch in self.step.stretches(steps, self.framework.wait):  # noqa: B007
             for name, seconds in self.framework.operator_seconds(run):
                 stacks["operator:" + name] += max(seconds, 0) / steps
         return Reply(stacks=dict(stacks))
 
 
-@contextmanager
-def _ending_after(seconds: float) -> Iterator[None]:
-    """Unhandled, the alarm ends even a process that is stuck in native code."""
-    signal.setitimer(signal.ITIMER_REAL, seconds)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-
-
 def serve(framework_name: str, port: int) -> None:
-    worker = _Worker(framework_name)
     with socket.create_connection(("127.0.0.1", port)) as connection:
         connection.sendall(os.environ[TOKEN_VARIABLE].encode() + b"\n")
-        for line in connection.makefile("rb"):
-            request = json.loads(line)
-            try:
-                reply = getattr(worker, request.pop("do"))(**request)
-            except Exception as error:
-                traceback.print_exc()
-                reply = Reply(
-                    error=f"{type(error).__name__}: {error}"[:1000].encode(errors="replace").decode()
-                )
-            connection.sendall(json.dumps(asdict(reply)).encode() + b"\n")
+        _Worker(framework_name, connection).answer_requests()

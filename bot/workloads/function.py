@@ -22,7 +22,9 @@ class FunctionParams(Model):
 
 class Function(WorkloadKind):
     module = "function"
+    built_in = False
     times_set_up = True
+    named_by_case = True
     params = FunctionParams
     pattern = r"^.+\.py:[^\W\d]\w*$"
     example = 'your own function as "FILE.py:FUNCTION"'

@@ -22,6 +22,14 @@ class WorkloadKind:
     pattern: str | None = None
     # How an error message suggests it.
     example = ""
+    # Whether its code is ours, which needs a framework.
+    built_in = True
+    # The packages that it needs in the build's environment.
+    tools: Sequence[str] = ()
+    # Whether its code names the package that it runs on, so that no other can be its reference.
+    imports_its_package = False
+    # Whether the classic lines name the case, as many cases share the workload.
+    named_by_case = False
     uses_gpu = True
     needs_images = False
     # Whether it is measured before the other cases of its process.
@@ -37,6 +45,10 @@ class WorkloadKind:
     def universal(self, workload: str, params: Mapping[str, Any]) -> bool:
         """Whether every build can run it, so that a build which cannot is broken."""
         return False
+
+    def uncollected(self, params: Mapping[str, Any]) -> str | None:
+        """If the case only stands for tests that are still to be collected: their path."""
+        return None
 
     def slow_to_start(self, params: Mapping[str, Any]) -> bool:
         """Whether its first step compiles."""

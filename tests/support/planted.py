@@ -1,6 +1,7 @@
 """Runs the schedule with planted timings on a clock that only they advance."""
 
 import math
+import random
 from collections import Counter
 from types import SimpleNamespace
 
@@ -90,6 +91,8 @@ class PlantedWorker:
 
 @pytest.fixture
 def measure(monkeypatch):
+    random.seed(0)  # The sides' order is drawn by chance.
+
     def run(
         seconds,
         sides=("head", "base"),

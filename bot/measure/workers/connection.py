@@ -73,6 +73,7 @@ class Worker:
         self._gpus = gpus
         self._ranks: list[socket.socket] = []
         self._family = Family()
+        self._lingering = False
         with ExitStack() as stack:
             folder = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
             self._log = stack.enter_context(tempfile.TemporaryFile("a+b"))
@@ -95,7 +96,9 @@ class Worker:
             self._resources = stack.pop_all()
 
     def close(self) -> None:
-        self._resources.close()
+        with self._resources, suppress(WorkerFailed):
+            if self._lingering:
+                self.ask("finish")
 
     def begin_loading(self) -> None:
         deadline = time.monotonic() + self._timeout
@@ -120,6 +123,7 @@ class Worker:
             return self.answers()
 
     def tell(self, do: str, **arguments: Any) -> None:
+        self._lingering = False
         if do == "release":
             self._log.truncate(0)  # Or the next case would fail with this one's output.
         self._family.signal(signal.SIGCONT)
@@ -175,6 +179,7 @@ class Worker:
             replies[rank] = self._receive(rank, deadline)
         # Neither a thread of its own nor a loader that fills its queue can now slow another side.
         self._family.signal(signal.SIGSTOP)
+        self._lingering = any(reply.lingering for reply in replies.values())
         return replies
 
     def _accept(self, deadline: float) -> None:

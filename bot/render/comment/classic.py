@@ -6,7 +6,6 @@ from bot.render.words import mark, title
 from bot.system.text import one_line
 from bot.verdict.figures import in_milliseconds, printed
 from bot.verdict.judged import JudgedCase, Timing
-from bot.workloads.function import Function
 from bot.workloads.table import kind_of
 
 
@@ -40,8 +39,8 @@ def _step(result: CaseResult, timing: Timing) -> str:
 def _time_line(framework: str, result: CaseResult, timing: Timing) -> str:
     kind, seconds = kind_of(result.workload), timing.seconds * timing.steps
     workload, details = kind.label(result.workload, result.params)
-    if isinstance(kind, Function):
-        workload = result.name  # Many cases can share one function.
+    if kind.named_by_case:
+        workload = result.name
     total = f"{printed(seconds, 3):f}s" if kind.in_seconds else in_milliseconds(seconds)
     sum_and_details = ", ".join([f"{total} / {timing.steps}", *details])
     return one_line(f"{framework} {workload} time: {_step(result, timing)} (= {sum_and_details})")

@@ -1,0 +1,55 @@
+"""Makes the tests import the build, although pytest puts their checkout first on `sys.path`."""
+
+from __future__ import annotations
+
+import re
+import sys
+from fnmatch import fnmatch
+from importlib.machinery import ModuleSpec
+from pathlib import Path
+from typing import Any, Sequence
+
+_FOLDER_OF_TESTS = re.compile(r"test|bench|perf", re.IGNORECASE)
+
+
+class InstalledFirst:
+    """An importer. What is installed wins over the checkout, except for the tests themselves.
+
+    Those come from the checkout even if they lie inside the package, or if the build installs its own copy.
+    """
+
+    def __init__(self) -> None:
+        self._installed = list(sys.path)
+        # Globs for the names of the files that hold tests.
+        self.test_files = ["conftest.py"]
+
+    def go_first(self) -> None:
+        sys.meta_path[:] = [self, *(finder for finder in sys.meta_path if finder is not self)]
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: Any = None) -> ModuleSpec | None:
+        for entry in sys.path:
+            place = Path(entry, *name.split("."))
+            if entry not in self._installed and self._holds_tests(place):
+                return self._ask_the_others(name, [str(place.parent)], target)
+        if path is not None:
+            return None
+        whole, sys.path = sys.path, self._installed
+        try:
+            spec = self._ask_the_others(name, None, target)
+            if spec and spec.submodule_search_locations is not None:
+                # Or a namespace package would look along the whole path again later.
+                spec.submodule_search_locations = list(spec.submodule_search_locations)
+            return spec
+        finally:
+            sys.path = whole
+
+    def _holds_tests(self, place: Path) -> bool:
+        file = place.with_name(place.name + ".py")
+        if any(fnmatch(file.name, glob) for glob in self.test_files) and file.is_file():
+            return True
+        named = _FOLDER_OF_TESTS.search(place.name) and place.is_dir()
+        return bool(named) and any(any(place.rglob(glob)) for glob in self.test_files)
+
+    def _ask_the_others(self, name: str, path: Sequence[str] | None, target: Any) -> ModuleSpec | None:
+        finders = (each for each in sys.meta_path if each is not self and hasattr(each, "find_spec"))
+        return next(filter(None, (each.find_spec(name, path, target) for each in finders)), None)
