@@ -16,7 +16,7 @@ from bot.machine.monitor import Monitor
 from bot.measure.pace import Turn, take
 from bot.measure.workers.connection import WorkerFailed
 from bot.model.fields import SIDES
-from bot.system.processes import FAMILY_VARIABLE
+from bot.system.processes import FAMILY_VARIABLE, running
 from bot.system.signals import Stopped, stoppable
 from bot.workloads.images import image_folder
 
@@ -132,7 +132,7 @@ def sigterm(bench: Bench) -> Outcome:
                     raise
             gained = _used_mib(bench) - used
             left = {
-                "processes": sum(map(_alive, workers)),
+                "processes": sum(map(running, workers)),
                 "files in /dev/shm": len(_shared_files() - files),
                 "MiB on the GPU": gained if gained > SLACK_MIB else 0,
             }
@@ -146,12 +146,6 @@ def sigterm(bench: Bench) -> Outcome:
         )
 
     return patiently(attempt)
-
-
-def _alive(process: psutil.Process) -> bool:
-    with suppress(psutil.Error):
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    return False
 
 
 def _shared_files() -> set[str]:

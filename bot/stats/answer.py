@@ -49,6 +49,11 @@ def launches_to_fail(chance: float, wealth: float = 1) -> int:
     return max(0, math.ceil(-math.log(chance * wealth) / math.log1p(STAKE)))
 
 
+def chance_of_step_time(cases: int, by_mean: bool) -> float:
+    """The chance of a false alarm that the bet on a case's mean step has, or that on its typical step."""
+    return FALSE_ALARM * (MEAN_SHARE if by_mean else TYPICAL_SHARE) / cases
+
+
 def chance_of_another_metric(cases: int, metrics: int) -> float:
     """The chance of a false alarm that each of a case's metrics has, step time aside."""
     return FALSE_ALARM * (1 - TYPICAL_SHARE - MEAN_SHARE) / (metrics - 1) / cases

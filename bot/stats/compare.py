@@ -6,16 +6,14 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from bot.stats.answer import (
-    FALSE_ALARM,
     GROSS,
     GROSS_LAUNCHES,
-    MEAN_SHARE,
     MIN_LAUNCHES,
     MIN_SLACK,
-    TYPICAL_SHARE,
     Comparison,
     Pair,
     Verdict,
+    chance_of_step_time,
     launches_to_fail,
 )
 from bot.stats.launches import Floats, summarise
@@ -31,8 +29,9 @@ def compare_steps(launches: Sequence[Pair], tolerance: float, cases: int) -> Com
     """`launches` holds (head, base) samples. Figures are head / base - 1."""
     summaries = summarise(launches)
     look, by_mean = judge_steps(summaries, tolerance, cases)
-    changes, share = (summaries.mean, MEAN_SHARE) if by_mean else (summaries.typical, TYPICAL_SHARE)
-    missing = min(launches_to_fail(FALSE_ALARM * share / cases, float(look.wealth)), _until_gross(changes))
+    changes = summaries.mean if by_mean else summaries.typical
+    chance = chance_of_step_time(cases, bool(by_mean))
+    missing = min(launches_to_fail(chance, float(look.wealth)), _until_gross(changes))
     faster = bool(look.high < 0 and look.estimate < -max(math.log1p(tolerance), MIN_SLACK))
     # In noise, the mean's bet may simply be the first to win.
     stalls = bool(

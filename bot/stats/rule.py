@@ -11,14 +11,12 @@ import numpy as np
 from scipy.special import stdtrit
 
 from bot.stats.answer import (
-    FALSE_ALARM,
     GROSS,
     GROSS_LAUNCHES,
-    MEAN_SHARE,
     MIN_LAUNCHES,
     MIN_SLACK,
     STAKE,
-    TYPICAL_SHARE,
+    chance_of_step_time,
     pass_limit,
 )
 from bot.stats.launches import Flags, Floats, Summaries
@@ -75,8 +73,8 @@ def is_gross(changes: Floats) -> Flags:
 def judge_steps(launches: Summaries, tolerance: float, cases: int) -> tuple[Look, Flags]:
     """Judges the typical step and the mean together. Also says where the mean is the reason."""
     bar, limit = math.log1p(tolerance), math.log1p(pass_limit(tolerance))
-    typical = judge(launches.typical, bar, FALSE_ALARM * TYPICAL_SHARE / cases)
-    mean = judge(launches.mean, bar, FALSE_ALARM * MEAN_SHARE / cases)
+    typical = judge(launches.typical, bar, chance_of_step_time(cases, by_mean=False))
+    mean = judge(launches.mean, bar, chance_of_step_time(cases, by_mean=True))
     typical_fails = typical.fails | (is_gross(launches.typical) & ~typical.passes)
     mean_fails = mean.fails | (is_gross(launches.mean) & ~mean.passes)
 

@@ -57,7 +57,7 @@ class Family:
                     os.getsid(process.pid) in self.sessions
                     or process.environ().get(FAMILY_VARIABLE) == self.token
                 )
-                if ours and _running(process):
+                if ours and running(process):
                     groups.add(os.getpgid(process.pid))
                     found.add(process)
         self._groups = groups
@@ -80,7 +80,7 @@ class Family:
                 time.sleep(0.005)
                 if time.monotonic() - start > _GRACE_SECONDS:
                     _send(alive, signal.SIGKILL)
-                alive = set(filter(_running, alive)) or self.members()
+                alive = set(filter(running, alive)) or self.members()
             for leader in self.leaders:
                 leader.kill()
                 with suppress(subprocess.TimeoutExpired):
@@ -118,7 +118,7 @@ def _tell_guardian(token: str, news: object) -> None:
             pipe.write(f"{token} {news}\n".encode())
 
 
-def _running(process: psutil.Process) -> bool:
+def running(process: psutil.Process) -> bool:
     try:
         # A leader that has exited shows as a zombie while its other threads still hold the memory.
         return process.is_running() and (
