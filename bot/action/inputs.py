@@ -65,6 +65,8 @@ class Measure(Inputs):
     wait: str
     reference: str | None
     shard: str
+    budget: str | None
+    env: list[str]
     container: bool
     image: str | None
     index_url: str | None

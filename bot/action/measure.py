@@ -4,7 +4,7 @@ import os
 import sys
 import tempfile
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bot.action import mounts
@@ -14,12 +14,13 @@ from bot.action.log import Ended, relay
 from bot.action.sides import Sides, fetch_sides
 from bot.builds.kinds import parse_build
 from bot.builds.unchanged import same_content
+from bot.cli.options import PREPARED_PLAIN
 from bot.config.schema import Case, Config, load_config
 from bot.config.shards import shard
 from bot.config.suite import expected_cases, suite_of
 from bot.errors import BotError
 from bot.github.artifacts import page_name, results_name
-from bot.github.client import variable
+from bot.github.client import repository_url, variable
 from bot.github.events import read_event
 from bot.github.step_output import annotate, set_output
 from bot.history import summary
@@ -28,7 +29,9 @@ from bot.machine.host import Host, find_host
 from bot.measure.session import begin
 from bot.model import patterns
 from bot.model.fields import SIDES
+from bot.model.invocation import Invocation
 from bot.model.results import Failure, Results, load_results
+from bot.model.units import duration
 from bot.publish.step_report import write_report
 from bot.system.signals import uninterrupted
 from bot.system.writing import write_whole
@@ -55,6 +58,10 @@ class Direct:
         return relay([sys.executable, "-I", "-m", "bot", *arguments], env, quiet=True)
 
 
+class _NeedsNoGpu(Exception):
+    """Neither head nor base runs on a framework, so they are measured on the CPU, as on the command line."""
+
+
 def measure(inputs: Measure) -> int:
     """0 if head was measured, whatever the verdict: acting on that is for `publish`."""
     config = load_config(inputs.config)
@@ -75,10 +82,13 @@ def measure(inputs: Measure) -> int:
             fetch_sides(inputs, Path(downloads), sides)
             results.unchanged = results.finished = _unchanged(sides)
             if "head" in sides.builds and not results.unchanged:
-                gpus = host.gpus_for(case.world_size for case in cases)
-                arguments = [*shared_arguments(config, host), *inputs.options("shard")]
-                with place_for(inputs, config, cases, gpus, sides) as place:
-                    _measure_in(place, inputs, arguments, sides, untrusted)
+                try:
+                    _measure_on(host, inputs, config, cases, sides, untrusted)
+                except _NeedsNoGpu:
+                    host = find_host("cpu")
+                    results = begin(cases, host)
+                    results.save(out)
+                    _measure_on(host, inputs, config, cases, sides, untrusted)
     except BotError as error:
         sides.lose("head", Failure(cause=f"not measured. {error}"))
     finally:
@@ -87,6 +97,7 @@ def measure(inputs: Measure) -> int:
             known = {key: getattr(results, key) for key in ("version", "machine", "unchanged", "attempt")}
             results = (_read(untrusted, sides) or results).model_copy(update=known)
             results.base_commit = sides.base_commit
+            results.invocation = _invocation(inputs, config, host, sides)
             results.missing = results.missing | sides.missing
             results.finished |= "head" in results.missing
             results.save(out)
@@ -94,10 +105,28 @@ def measure(inputs: Measure) -> int:
     for side, failure in results.missing.items():
         annotate("error" if side == "head" else "warning", f"{side}: {failure.cause}")
     cases = shard(expected_cases(config, host.device, [results]), *patterns.shard(inputs.shard))
-    judged = judge([results], cases, config)
+    judged = replace(judge([results], cases, config), repository_url=repository_url())
     write_report(judged, config)
     _write_page(judged, inputs.suite, folder / "speed-stats.html", page_name(artifact))
     return 0 if results.finished and "head" not in results.missing else 2
+
+
+def _invocation(inputs: Measure, config: Config, host: Host, sides: Sides) -> Invocation:
+    return Invocation(
+        by_action=True,
+        builds=sides.origins,
+        config=str(config.named_file) if config.named_file else None,
+        env=list(dict(map(patterns.variable, inputs.env))),
+        device=host.device,
+        budget=duration(inputs.budget) if inputs.budget else None,
+        min_launches=_min_launches(),
+        incomplete=bool(inputs.mounts),
+    )
+
+
+def _min_launches() -> int | None:
+    event = read_event().get("workflow_run", {}).get("event", variable("GITHUB_EVENT_NAME"))
+    return summary.LAUNCHES if event == "push" else None
 
 
 def _write_page(judged: JudgedRun, suite: str, out: Path, artifact: str) -> None:
@@ -136,7 +165,7 @@ def place_for(
         return nullcontext(Direct(inputs.index_url))
     workloads = [found[0] for case in cases if (found := case.own_function())]
     if tests := [Path(case.own_tests().partition("::")[0]) for case in cases if case.uncollected]:
-        workloads += [*mounts.checkout(), *(path for path in tests if path != Path.cwd())]
+        workloads += mounts.checkout(tests)
     own = [path.absolute() for path in (config.file, config.run.images, *workloads) if path]
     readable = [
         *_mount_builds(sides),
@@ -159,19 +188,46 @@ def _mount_builds(sides: Sides) -> list[str]:
     return found
 
 
-def _measure_in(
-    place: Container | Direct, inputs: Measure, arguments: list[str], sides: Sides, out: Path
+def _measure_on(
+    host: Host, inputs: Measure, config: Config, cases: list[Case], sides: Sides, out: Path
 ) -> None:
-    # `run` cannot install anything, so a side that failed to install is found here and left out.
-    if place.prepare([*arguments, *sides.options()]).code:
-        for side in [side for side in SIDES if side in sides.builds]:
-            if (ended := place.prepare([*arguments, *sides.options("head", side)])).code:
-                sides.lose(side, Failure(cause="could not be installed", output=ended.tail))
-                if side == "head":
-                    return
+    gpus = host.gpus_for(case.world_size for case in cases)
+    arguments = [*shared_arguments(config, host), *inputs.options("shard")]
+    with place_for(inputs, config, cases, gpus, sides) as place:
+        _measure_in(place, inputs, arguments, sides, bool(gpus) and config.run.device == "auto", out)
+
+
+def _install(place: Container | Direct, arguments: list[str], sides: Sides) -> list[Ended]:
+    """The tries that succeeded. `run` cannot install, so a side that fails to is found here and left out."""
+    if not (ended := place.prepare([*arguments, *sides.options()])).code:
+        return [ended]
+    succeeded = []
+    for side in [side for side in SIDES if side in sides.builds]:
+        if (ended := place.prepare([*arguments, *sides.options("head", side)])).code:
+            sides.lose(side, Failure(cause="could not be installed", output=ended.tail))
+            if side == "head":
+                break
+        else:
+            succeeded.append(ended)
+    return succeeded
+
+
+def _measure_in(
+    place: Container | Direct,
+    inputs: Measure,
+    arguments: list[str],
+    sides: Sides,
+    may_leave_gpu: bool,
+    out: Path,
+) -> None:
+    if not (installed := _install(place, arguments, sides)):
+        return
+    # The word of `prepare`, which runs nothing of the builds. Base too must need no framework.
+    if may_leave_gpu and all(ended.tail.rstrip().endswith(PREPARED_PLAIN) for ended in installed):
+        raise _NeedsNoGpu
     measuring = [*inputs.options("budget", "env"), "--format=json"]
-    if read_event().get("workflow_run", {}).get("event", variable("GITHUB_EVENT_NAME")) == "push":
-        measuring.append(f"--min-launches={summary.LAUNCHES}")
+    if launches := _min_launches():
+        measuring.append(f"--min-launches={launches}")
     ended = place.run([*arguments, *sides.options(), *measuring], out)
     if not os.path.lexists(out):
         sides.lose("head", Failure(cause=f"left no results file (exit code {ended.code})", output=ended.tail))

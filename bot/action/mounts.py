@@ -32,14 +32,32 @@ def of_build(text: str) -> list[str]:
     )
 
 
-def checkout() -> list[Path]:
-    """What tests may need of the current folder: its top level, less links and what git does not track."""
+def checkout(tests: list[Path]) -> list[Path]:
+    """What tests may need: what git tracks in the current folder, and those of `tests` outside that."""
     here = Path.cwd()
-    entries = [path for path in sorted(here.iterdir()) if not path.is_symlink()]
-    if not (here / ".git").exists():
-        return entries
-    tracked = git(here, "ls-tree", "-z", "--name-only", "HEAD").split("\0")
-    return [path for path in entries if path.name in tracked]
+    if (here / ".git").exists():
+        files = {
+            here / name for name in git(here, "ls-files", "-z", "--recurse-submodules").split("\0") if name
+        }
+        found = _only(files, {folder for file in files for folder in file.parents}, here)
+    else:
+        found = [path for path in sorted(here.iterdir()) if not path.is_symlink()]
+    covered = {folder for path in found for folder in path.parents} | {here}
+    return found + [
+        path for path in tests if path not in covered and not any(map(path.is_relative_to, found))
+    ]
+
+
+def _only(files: set[Path], folders: set[Path], folder: Path) -> list[Path]:
+    """The fewest paths that hold these files of the folder and nothing else."""
+    entries, found = sorted(folder.iterdir()), []
+    for path in entries:
+        if path in files:
+            found.append(path)
+        elif path in folders and path.is_dir() and not path.is_symlink():
+            found += _only(files, folders, path)
+    # Docker would follow a link that is mounted by itself, wherever it leads.
+    return [folder] if found == entries else [path for path in found if not path.is_symlink()]
 
 
 def of_input(line: str) -> str:

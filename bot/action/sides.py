@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from bot.action.inputs import Measure
-from bot.builds.kinds import Project, parse_build
+from bot.builds.kinds import Project, Release, parse_build
 from bot.builds.wheels import Wheel
 from bot.errors import BotError, InputError
 from bot.github import commits, wheels
 from bot.github.client import Client, variable
 from bot.model.fields import Side
+from bot.model.invocation import Origin
 from bot.model.results import Failure
 from bot.model.units import duration
 
@@ -21,6 +22,8 @@ class Sides:
     builds: dict[Side, str | None] = field(default_factory=dict)
     missing: dict[Side, Failure] = field(default_factory=dict)
     base_commit: str | None = None
+    # Where someone else can get each build.
+    origins: dict[Side, Origin] = field(default_factory=dict)
 
     def options(self, *only: Side) -> list[str]:
         builds = {side: build for side, build in self.builds.items() if not only or side in only}
@@ -37,7 +40,9 @@ def fetch_sides(inputs: Measure, folder: Path, sides: Sides) -> None:
     def head() -> str:
         if inputs.head_artifact:
             run_id = inputs.run_id or int(variable("GITHUB_RUN_ID"))
-            wheels.unpack(client, wheels.in_run(client, run_id, inputs.head_artifact), folder / "head")
+            artifact = wheels.in_run(client, run_id, inputs.head_artifact)
+            sides.origins["head"] = Origin(artifact=artifact.id)
+            wheels.unpack(client, artifact, folder / "head")
         return inputs.head or str(folder / "head")
 
     def base() -> str:
@@ -55,21 +60,28 @@ def fetch_sides(inputs: Measure, folder: Path, sides: Sides) -> None:
         patience = duration(inputs.wait) if "head" in sides.builds else 0
         artifact = wheels.of_base(client, sides.base_commit, str(inputs.base_artifact), patience)
         wheels.unpack(client, artifact, folder / "base")
+        sides.origins["base"] = Origin(artifact=artifact.id)
         return str(folder / "base")
 
     def add(side: Side, fetch: Callable[[], str]) -> None:
         try:
-            sides.builds[side] = located(fetch())
+            sides.builds[side] = build = located(fetch())
+            released = isinstance(parse_build(build), Release)
+            sides.origins.setdefault(side, Origin(given=build if released else None))
         except BotError as error:
             sides.lose(side, Failure(cause=f"missing. {error}"))
 
     add("head", head)
+    sides.origins.setdefault("head", Origin())
     if inputs.base or inputs.base_artifact:
         add("base", base)
     if inputs.reference is None:
         sides.builds["reference"] = None
-    elif inputs.reference != "none":
+    elif inputs.reference == "none":
+        sides.origins["reference"] = Origin(given="none")
+    else:
         add("reference", lambda: str(inputs.reference))
+        sides.origins.setdefault("reference", Origin(given="none"))
 
 
 def located(text: str) -> str:

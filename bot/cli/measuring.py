@@ -7,6 +7,7 @@ from pathlib import Path
 
 from bot.builds.kinds import Interpreter
 from bot.builds.unchanged import same_content
+from bot.cli.options import PREPARED, PREPARED_PLAIN
 from bot.cli.reporting import show
 from bot.cli.selection import Selection
 from bot.cli.sides import with_builds
@@ -19,13 +20,16 @@ from bot.machine.host import Host, find_host
 from bot.measure import session
 from bot.measure.inquiry import Judge
 from bot.measure.progress import display
-from bot.model.fields import Collected
+from bot.model.fields import SIDES, Collected
+from bot.model.invocation import Invocation, Origin
 from bot.model.results import CaseResult, Results
 from bot.model.units import duration
 from bot.render.calibration import render_calibration
 from bot.render.terminal import render_cases
+from bot.stats.answer import MIN_LAUNCHES
 from bot.system.cache import cache_root
 from bot.system.signals import Stopped
+from bot.system.text import without_passwords
 from bot.verdict.calibration import calibrate_cases
 from bot.verdict.judge import judge, judge_case
 from bot.verdict.judged import JudgedCase, JudgedRun
@@ -59,6 +63,25 @@ def _read(arguments: Namespace, config: Config, may_start: bool = True) -> tuple
 def _begin(request: session.Request) -> Results:
     return session.begin(
         request.cases, request.host, same_content(request.builds["head"], request.builds.get("base"))
+    )
+
+
+def _invocation(arguments: Namespace, config: Config) -> Invocation:
+    def text(value: object) -> str:
+        """A file's name need not be UTF-8, as the results must."""
+        return without_passwords(str(value)).encode(errors="replace").decode()
+
+    given = {side: getattr(arguments, side) for side in SIDES}
+    return Invocation(
+        builds={side: Origin(given=text(build)) for side, build in given.items() if build},
+        config=text(config.named_file) if config.named_file else None,
+        pytest=list(map(text, arguments.pytest)),
+        env=list(dict(arguments.env)),
+        images=arguments.images and text(arguments.images),
+        cache=arguments.cache and text(arguments.cache),
+        device=arguments.device,
+        budget=None if arguments.budget is None else config.run.budget,
+        min_launches=arguments.min_launches if getattr(arguments, "min_launches", 0) > MIN_LAUNCHES else None,
     )
 
 
@@ -135,6 +158,7 @@ def compare(arguments: Namespace, config: Config, profile: bool = True) -> Judge
     config.run.min_launches = max(arguments.min_launches, config.run.min_launches)
     request, selection = _read(arguments, config)
     results = _begin(request)
+    results.invocation = _invocation(arguments, config)
     _require_reach(selection, request)
 
     @cache  # First asked for once the tests are collected.
@@ -158,6 +182,10 @@ def prepare(arguments: Namespace) -> int:
         if prepared.missing:
             reasons = [f"{side} {why.cause}:\n{why.output}" for side, why in prepared.missing.items()]
             raise InstallError("\n".join(reasons))
+        compared = [prepared.environments.get(side) for side in request.builds if side != "reference"]
+        plain = all(each and not each.framework for each in compared)
+    with display() as progress:
+        progress.say(PREPARED_PLAIN if plain else PREPARED)
     return 0
 
 
@@ -166,6 +194,7 @@ def calibrate(arguments: Namespace) -> int:
     request, selection = _read(arguments, config)
     request = replace(request, builds=dict.fromkeys(("head", "base"), request.builds["head"]))
     results = session.begin(request.cases, request.host)
+    results.invocation = _invocation(Namespace(**vars(arguments) | {"base": arguments.head}), config)
     _measure(request, selection, results, None, arguments.out)
     _say_where(arguments.out)
     if calibrations := calibrate_cases(results, selection.cases(), selection.config):

@@ -50,6 +50,10 @@ def _action(text: str) -> str:
     return text
 
 
+# The last line of a `prepare` that succeeds. The action reads it.
+PREPARED = "The environments are ready."
+PREPARED_PLAIN = "The environments are ready. What is compared runs on no framework."
+
 # fmt: off
 COMMANDS = {
     "init": Command("init:init", "write the workflows for the repository that it is run in"),

@@ -56,7 +56,7 @@ def show(judged: JudgedRun, config: Config, form: str | None) -> int:
         # Left to write by itself, rich answers a closed pipe with exit code 1, which means "slower".
         console = Console()
         with console.capture() as captured:
-            console.print(render_terminal(judged, console.width))
+            console.print(render_terminal(judged, console.width), crop=False)
         print(captured.get(), end="")
     else:
         from bot.render.comment.template import render_comment

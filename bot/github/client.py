@@ -44,6 +44,10 @@ def variable(name: str) -> str:
     )
 
 
+def repository_url() -> str:
+    return f"{variable('GITHUB_API_URL').rstrip('/')}/repos/{variable('GITHUB_REPOSITORY')}"
+
+
 class Client:
     def __init__(self) -> None:
         # PyGithub's own retry resends a POST, and waits out a rate limit however long that takes.

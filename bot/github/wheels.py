@@ -3,22 +3,44 @@
 import shutil
 import tempfile
 import zipfile
+from functools import cache
 from pathlib import Path
 from time import sleep
-from typing import BinaryIO, cast
+from typing import BinaryIO, NamedTuple, cast
 
 from github.Artifact import Artifact
 from github.WorkflowRun import WorkflowRun
 
 from bot.errors import InputError
 from bot.github import artifacts
-from bot.github.client import Client
+from bot.github.client import Client, unless_status
 from bot.github.pulls import Pull
 from bot.github.workflow_runs import source_of
 from bot.system.zips import DAMAGED
 
 MAX_BYTES = 8 << 30
 _POLL_SECONDS = 30
+
+
+class Upload(NamedTuple):
+    """GitHub's record of an artifact."""
+
+    id: int
+    name: str
+    run: int
+
+
+@cache
+def upload(client: Client, artifact_id: int) -> Upload | None:
+    """None if this repository has no such artifact."""
+
+    def ask() -> Upload | None:
+        found = client.repo.get_artifact(artifact_id)
+        return Upload(artifact_id, found.name, found.workflow_run.id) if found.workflow_run else None
+
+    with unless_status(404):
+        return client.call("look the artifact up", "actions: read", ask)
+    return None
 
 
 def in_run(client: Client, run_id: int, name: str) -> Artifact:
@@ -36,7 +58,7 @@ def of_base(client: Client, commit: str, name: str, patience: float) -> Artifact
     """
     empty: set[tuple[int, int]] = set()
     while True:
-        runs = _runs(client, "push", commit) + _runs(client, "merge_group", commit)
+        runs = _runs_of_base(client, commit)
         if found := _newest(client, [run for run in runs if (run.id, run.run_attempt) not in empty], name):
             return found[1]
         if patience <= 0 or all(run.status == "completed" for run in runs):
@@ -59,6 +81,15 @@ def run_with_wheel(client: Client, head: Pull, name: str) -> int:
 def runs_of_head(client: Client, head: Pull) -> list[int]:
     """Newest first."""
     return [run.id for run in _runs_of(client, head)]
+
+
+@cache
+def runs_of_base(client: Client, commit: str) -> list[int]:
+    return [run.id for run in _runs_of_base(client, commit)]
+
+
+def _runs_of_base(client: Client, commit: str) -> list[WorkflowRun]:
+    return _runs(client, "push", commit) + _runs(client, "merge_group", commit)
 
 
 def _runs_of(client: Client, head: Pull) -> list[WorkflowRun]:

@@ -27,6 +27,7 @@ from bot.model.fields import (
 )
 from bot.model.fixes import shown
 from bot.model.health import Health
+from bot.model.invocation import Invocation
 from bot.model.other_tools import refuse_other_tools
 from bot.model.patterns import FULL_SHA
 from bot.model.profiles import Profile
@@ -201,6 +202,7 @@ class Results(Document):
     asked_for: Annotated[list[CaseName], Field(max_length=MAX_CASES, fail_fast=True)] = []
     # The whole suite's, also in a shard. Whoever judges cannot collect them.
     collected: Collected = {}
+    invocation: Invocation | None = None
     attempt: Count = 1
     finished: bool = True
     seconds: Amount | None = None

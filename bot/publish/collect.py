@@ -1,18 +1,20 @@
 """Reads a run's results and judges them, or says why there is nothing to judge."""
 
+from dataclasses import replace
 from typing import Any
 
 from bot.config.suite import expected_cases
 from bot.errors import InputError
 from bot.github import step_output
 from bot.github.artifacts import Uploads, read_results
-from bot.github.client import ApiError
+from bot.github.client import ApiError, repository_url
 from bot.github.drift import read_drift
 from bot.github.events import Attempt
 from bot.github.workflow_runs import CiJob, began, jobs_of, superseded
 from bot.model.results import load_results
 from bot.publish.blame import linked, measures, to_blame
 from bot.publish.command import PublishCommand
+from bot.publish.confirm import confirm
 from bot.publish.state import NOT_MEASURED, AttemptReport, Gap, StoredVerdict
 from bot.publish.step_report import write_report
 from bot.render.comment import notices
@@ -98,6 +100,9 @@ def _judged(command: PublishCommand, found: Uploads) -> AttemptReport:
         run = judge(found.sources, expected_cases(config, device, found.sources), config, found.problems)
     except InputError as error:
         return _not_measured(command, notices.unreadable([str(error)]))
+    if any(case.needs_command for case in run.cases):
+        confirm(command, run.sources)
+    run = replace(run, repository_url=repository_url())
     write_report(run, config)
     try:
         text = render_comment(run, config.comment.template, trigger.commit, command.suite)

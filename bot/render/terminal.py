@@ -42,11 +42,15 @@ def render_terminal(judged: JudgedRun, width: int) -> RenderableType:
         details = list(map(_text, [*lines, *(_where(finding.where) if finding.where else [])]))
         for side, failure in finding.failures.items():
             details += [_text(f"{side.capitalize()}: {failure.cause}"), Text(inert(failure.output), "dim")]
-        commands = filter(None, [finding.reproduce, *finding.other_commands])
-        details += [_text(f"Reproduce: {command}") for command in commands]
+        commands = [each for each in (finding.reproduce, *finding.other_commands) if each]
+        if commands:
+            details.append(_text(f"Reproduce: {finding.advice}"))
         parts += [
             _text(", ".join(finding.names), "bold"),
-            Padding(Group(*details), (0, 0, 1, 2), expand=False),
+            Padding(Group(*details), (0, 0, 0, 2), expand=False),
+            # A line that rich has folded cannot be pasted.
+            *(Text(f"  {command}", no_wrap=True, overflow="ignore") for command in commands),
+            Text(),
         ]
     return Group(*parts, *(_text(f"{label}: {', '.join(values)}", "dim") for label, values in view.facts))
 

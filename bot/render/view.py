@@ -1,8 +1,6 @@
 """The report's content, which the comment, the terminal and the page all show."""
 
-import shlex
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from bot.model.fields import SIDES, Side
 from bot.model.results import Failure, Results
@@ -10,6 +8,7 @@ from bot.render.builds import dependency_lines, described
 from bot.render.findings import notes
 from bot.render.headline import headline
 from bot.render.places import Where, where
+from bot.render.reproduce import Commands
 from bot.render.table import Row, columns_of, rows_of, worst_first
 from bot.render.words import Words
 from bot.verdict.judged import JudgedCase, JudgedRun
@@ -26,7 +25,10 @@ class Explanation:
     # The first case's command.
     reproduce: str | None
     where: Where | None = None
+    # These use the wheels that the first one downloads.
     other_commands: list[str] = field(default_factory=list)
+    # What to know before pasting them.
+    advice: Words = field(default_factory=Words)
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ def build_view(judged: JudgedRun) -> View:
         Words(headline(judged)),
         [Words(column.heading) for column in columns],
         rows_of(cases, columns),
-        _findings(cases, judged.config_file),
+        _findings(cases, Commands(judged)),
         _facts(judged.sources),
         judged.unreadable,
         Words(" ".join(column.meaning for column in columns if column.meaning)),
@@ -57,7 +59,7 @@ def build_view(judged: JudgedRun) -> View:
     )
 
 
-def _findings(cases: list[JudgedCase], config_file: Path | None) -> list[Explanation]:
+def _findings(cases: list[JudgedCase], commands: Commands) -> list[Explanation]:
     """A broken build fails every case alike, down to its output, which is said once."""
     findings: dict[object, Explanation] = {}
     for case in cases:
@@ -66,26 +68,18 @@ def _findings(cases: list[JudgedCase], config_file: Path | None) -> list[Explana
         failures = {side: why for lost in case.result.crashes for side, why in lost.items()} | case.failures
         if said or failures or skipped:
             crashes = [(side, failure.cause, failure.output) for side, failure in failures.items()]
-            command = _command(case, config_file) if case.failed or case.suspect else None
-            alike = (*said, skipped, *crashes, bool(command))
+            command = commands.of(case) if case.needs_command else None
+            alike = (*said, skipped, *crashes, command and (*command.downloads, command.advice))
             key = case.name if case.attribution or case.result.after else alike
             if key not in findings:
                 profile = where(case.attribution) if case.attribution else None
-                findings[key] = Explanation([], said, failures, skipped, command, profile)
+                findings[key] = Explanation([], said, failures, skipped, None, profile)
+                if command:
+                    findings[key].reproduce, findings[key].advice = command.whole, command.advice
             elif command:
-                findings[key].other_commands.append(command)
+                findings[key].other_commands.append(command.run)
             findings[key].names.append(case.name)
     return list(findings.values())
-
-
-def _command(case: JudgedCase, config_file: Path | None) -> str:
-    """The command that reproduces this case."""
-    sides = case.timings.keys() | case.failures.keys()
-    others = " --base BASE_BUILD" * ("base" in case.timings)
-    others += " --reference none" * ("head" in case.timings and "reference" not in sides)
-    config = f" --config={shlex.quote(str(config_file))}" if config_file else ""
-    names = "".join(f" --case={shlex.quote(name)}" for name in (*case.result.after, case.name))
-    return f"speed-stats run --head YOUR_BUILD{others}{config}{names}"
 
 
 def _facts(sources: list[Results]) -> list[tuple[str, list[str]]]:

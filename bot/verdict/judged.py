@@ -94,6 +94,11 @@ class JudgedCase:
         return self.verdict == "unsure" and any(each.likely for each in self.findings)
 
     @property
+    def needs_command(self) -> bool:
+        """Whether the report says how to reproduce it."""
+        return self.failed or self.suspect
+
+    @property
     def name(self) -> str:
         return self.result.name
 
@@ -118,6 +123,8 @@ class JudgedRun:
     unreadable: list[str]
     unsure_blocks: bool
     config_file: Path | None
+    # The repository's address in GitHub's API, in a job that knows it.
+    repository_url: str | None = None
 
     @property
     def unchanged(self) -> bool:

@@ -145,3 +145,47 @@ def test_a_plain_package_is_measured_with_base_s_versions_and_no_reference(start
     assert (step.code, results.missing) == (0, {}), step.log
     ran_on = {side: loaded.dependencies for side, loaded in results.sides.items()}
     assert ran_on == {"head": {"six": "1.16.0"}, "base": {"six": "1.16.0"}}
+
+
+TESTS = """
+import os, pkg, pytest
+@pytest.mark.parametrize("n", [1, 2])
+def test_sum(benchmark, words, n):
+    assert words == ["tracked"]
+    assert not any(map(os.path.exists, [".git", "untracked", "tests/untracked", "data/untracked"]))
+    benchmark(pkg.step)
+"""
+
+
+def test_pytest_benchmarks_read_only_the_checkouts_tracked_files_in_shards(start, finish, job, pr):
+    config('[gate]\ntolerance = "900%"\n[run]\ndevice = "cpu"\n[[pytest]]\npath = "tests"')
+    fixture = "import pytest\n@pytest.fixture\ndef words():\n    return open('data/words').read().split()\n"
+    for name, text in {"conftest.py": fixture, "tests/test_it.py": TESTS, "data/words": "tracked"}.items():
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text(text)
+    subprocess.run("git init -q && git add .github conftest.py tests data", shell=True, check=True)
+    for name in ("untracked", "tests/untracked", "data/untracked"):
+        Path(name).touch()
+    # Git reads no repository of another user's.
+    for path in (".", ".git"):
+        os.chown(path, USER, USER)
+    sides = {
+        side: wheel(side, f"pkg-{version}-py3-none-any.whl", {"pkg/__init__.py": "def step(): pass"})
+        for side, version in (("head", "2.0"), ("base", "1.0"))
+    }
+    files, timed = [], []
+    for shard in ("1/2", "2/2"):
+        step, results = finish(start(**sides, shard=shard, budget="1ms"))
+        assert (step.code, results.missing) == (0, {}), step.log + step.summary
+        assert {side: each.version for side, each in results.sides.items()} == {"head": "2.0", "base": "1.0"}
+        timed += [case.name for case in results.cases if case.shared("head", "base")]
+        files.append(step.outputs["results"])
+    assert sorted(timed) == ["tests/test_it.py::test_sum[1]", "tests/test_it.py::test_sum[2]"], step.summary
+
+    def published(*files):
+        job("pull_request", events.pull_request(pr), "publish", *files)
+        return pr.comments[0].body
+
+    assert all(f"| `{name}` |" in published(*files) for name in timed)
+    assert "error" not in pr.comments[0].body
+    assert f"| `{timed[1]}` | ❌ error" in published(files[0])

@@ -231,7 +231,7 @@ def test_the_hosts_gpu_is_locked_while_measuring_but_not_while_installing(measur
 
 @pytest.fixture
 def timed(measure, monkeypatch):
-    def leave(_place, _inputs, _arguments, _sides, out):
+    def leave(_place, _inputs, _arguments, _sides, _may_leave_gpu, out):
         results(case("two"), file=out)
 
     monkeypatch.setattr("bot.action.measure._measure_in", leave)
@@ -270,7 +270,7 @@ def test_the_container_gets_the_gpus_that_the_runner_sees(measure, created, monk
 
 
 def test_the_builds_code_cannot_claim_to_be_unchanged_or_on_another_machine(measure, monkeypatch):
-    def forge(_place, _inputs, _arguments, _sides, out):
+    def forge(_place, _inputs, _arguments, _sides, _may_leave_gpu, out):
         results(case("one", []), case("two", []), file=out, unchanged=True)
 
     monkeypatch.setattr("bot.action.measure._measure_in", forge)

@@ -80,7 +80,7 @@ def test_the_comment_names_the_place_in_an_own_workload_and_gives_the_command(cl
     assert ran.code == 1
     assert "|\n|:--|--:|--:|--:|\n| layer `@all\\|<b>` | " in ran.out
     assert cli("report", "speed-stats.json").out == ran.out
-    _, *arguments = shlex.split(re.search("Reproduce: `(.+)`", ran.out)[1])
+    _, *arguments = shlex.split(re.search("(?m)^(speed-stats run .+)", ran.out)[1])
     assert cli(*arguments, "--list", "--device=cpu").out.startswith("it's mine ")
 
 

@@ -215,9 +215,9 @@ def test_a_broken_or_prying_template_is_refused(cli, template, why):
 
 def test_the_command_that_reproduces_a_failure_names_a_config_only_if_it_must(cli):
     usual = config(case_table(extra='max_time = "1ms"'))
-    assert "YOUR_BUILD --case=step`" in cli("report", results(), "--config", usual.absolute()).out
+    assert 'head}" --case=step\n' in cli("report", results(), "--config", usual.absolute()).out
     usual.rename("a b.toml")
-    assert "YOUR_BUILD --config='a b.toml' --case=step`" in cli("report", results(), "--config=a b.toml").out
+    assert " --config='a b.toml' --case=step\n" in cli("report", results(), "--config=a b.toml").out
 
 
 @pytest.mark.parametrize(
@@ -249,7 +249,7 @@ def test_a_run_that_was_cut_off_says_so_unless_a_case_failed_by_then(cli, limit,
 
 def test_reproducing_installs_no_reference_that_the_run_did_without(cli):
     config(case_table(extra='max_time = "1ms"'))
-    assert "YOUR_BUILD --reference none --case" in cli("report", results(case(launches=[{"head": [1]}]))).out
+    assert " --reference=none --case" in cli("report", results(case(launches=[{"head": [1]}]))).out
 
 
 def test_a_short_name_leaves_the_terminals_heading_whole(cli):

@@ -44,7 +44,9 @@ def test_a_command_is_copied_even_on_a_page_without_charts(visit):
     page = visit(render_html(outcome(source(crash))), permissions=["clipboard-read", "clipboard-write"]).page
     page.get_by_role("button", name="Copy").click()
     expect(page.locator(".copy")).to_have_text("Copied")
-    assert page.evaluate("navigator.clipboard.readText()") == "speed-stats run --head YOUR_BUILD --case='a b'"
+    assert page.evaluate("navigator.clipboard.readText()") == (
+        """speed-stats run --head="${HEAD_BUILD:?set it to the build of head}" --case='a b'"""
+    )
 
 
 def test_the_page_fits_a_phone_after_a_rotation_and_prints_every_chart(visit):
