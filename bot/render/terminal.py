@@ -44,12 +44,13 @@ def render_terminal(judged: JudgedRun, width: int) -> RenderableType:
             details += [_text(f"{side.capitalize()}: {failure.cause}"), Text(inert(failure.output), "dim")]
         commands = [each for each in (finding.reproduce, *finding.other_commands) if each]
         if commands:
-            details.append(_text(f"Reproduce: {finding.advice}"))
+            details.append(_text("Reproduce:"))
         parts += [
             _text(", ".join(finding.names), "bold"),
             Padding(Group(*details), (0, 0, 0, 2), expand=False),
             # A line that rich has folded cannot be pasted.
             *(Text(f"  {command}", no_wrap=True, overflow="ignore") for command in commands),
+            *([Padding(_text(finding.advice), (0, 0, 0, 2), expand=False)] if finding.advice else []),
             Text(),
         ]
     return Group(*parts, *(_text(f"{label}: {', '.join(values)}", "dim") for label, values in view.facts))

@@ -7,6 +7,7 @@ import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -157,7 +158,15 @@ def test_sum(benchmark, words, n):
 """
 
 
-def test_pytest_benchmarks_read_only_the_checkouts_tracked_files_in_shards(start, finish, job, pr):
+@pytest.fixture
+def checkout(monkeypatch):
+    """A folder that git can reach as the user, which pytest's own is not."""
+    with tempfile.TemporaryDirectory() as folder:
+        monkeypatch.chdir(folder)
+        yield
+
+
+def test_pytest_benchmarks_read_only_the_checkouts_tracked_files_in_shards(start, finish, job, pr, checkout):
     config('[gate]\ntolerance = "900%"\n[run]\ndevice = "cpu"\n[[pytest]]\npath = "tests"')
     fixture = "import pytest\n@pytest.fixture\ndef words():\n    return open('data/words').read().split()\n"
     for name, text in {"conftest.py": fixture, "tests/test_it.py": TESTS, "data/words": "tracked"}.items():

@@ -91,7 +91,8 @@ def test_the_terminal_table_fits_80_columns(cli, monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
     out = cli("report", classic_results(), "--config", EXAMPLE, "--format", "table").out
     assert re.search(r"resnet50-b1 +❌ fail +41.0ms +35.4ms +❌ 0.86", out)
-    assert max(map(len, out.splitlines())) <= 80
+    # A command stays on one line, so that it can be pasted.
+    assert max(len(line) for line in out.splitlines() if not line.startswith("  speed-stats run")) <= 80
 
 
 def slower(profile):

@@ -176,7 +176,7 @@ def test_many_crashes_fit_a_comment_and_keep_their_rows(count, alike, rows):
     text = render_comment(outcome(source(*cases)))
     assert len(text.encode()) <= MAX_BYTES
     assert text.count("| ❌ error") >= rows
-    assert "--case=case-0`" in text
+    assert "--case=case-0\n" in text
 
 
 def test_classic_lines_name_the_case_of_an_own_workload(cli):
