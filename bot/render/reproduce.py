@@ -21,7 +21,7 @@ _FRAGILE = re.compile(r"[\\`\ufe0f]|  |##\[")
 
 
 @dataclass(frozen=True)
-class Command:
+class Reproduction:
     downloads: list[str]
     run: str
     # What to know before pasting it.
@@ -32,7 +32,7 @@ class Command:
         return " &&\n".join([*self.downloads, self.run])
 
 
-class Commands:
+class Reproducer:
     def __init__(self, judged: JudgedRun) -> None:
         self._judged = judged
 
@@ -40,7 +40,7 @@ class Commands:
     def _sources(self) -> dict[int, Results]:
         return {id(result): results for results in self._judged.sources for result in results.cases}
 
-    def of(self, case: JudgedCase) -> Command:
+    def of(self, case: JudgedCase) -> Reproduction:
         judged = self._judged
         source = self._sources.get(id(case.result)) or next(iter(judged.sources), None)
         how = (source and source.invocation) or _guessed(case)
@@ -63,7 +63,7 @@ class Commands:
             *(f"--case={quoted(name)}" for name in (*case.result.after, case.name)),
         ]
         lost_base = "base" in case.failures and "base" not in builds
-        return Command(
+        return Reproduction(
             _downloads(builds, judged.repository_url or _OF_THE_CHECKOUT),
             " ".join(["speed-stats run", *words]),
             _advice(how, builds, lost_base),

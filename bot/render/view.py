@@ -8,7 +8,7 @@ from bot.render.builds import dependency_lines, described
 from bot.render.findings import notes
 from bot.render.headline import headline
 from bot.render.places import Where, where
-from bot.render.reproduce import Commands
+from bot.render.reproduce import Reproducer
 from bot.render.table import Row, columns_of, rows_of, worst_first
 from bot.render.words import Words
 from bot.verdict.judged import JudgedCase, JudgedRun
@@ -51,7 +51,7 @@ def build_view(judged: JudgedRun) -> View:
         Words(headline(judged)),
         [Words(column.heading) for column in columns],
         rows_of(cases, columns),
-        _findings(cases, Commands(judged)),
+        _findings(cases, Reproducer(judged)),
         _facts(judged.sources),
         judged.unreadable,
         Words(" ".join(column.meaning for column in columns if column.meaning)),
@@ -59,7 +59,7 @@ def build_view(judged: JudgedRun) -> View:
     )
 
 
-def _findings(cases: list[JudgedCase], commands: Commands) -> list[Explanation]:
+def _findings(cases: list[JudgedCase], commands: Reproducer) -> list[Explanation]:
     """A broken build fails every case alike, down to its output, which is said once."""
     findings: dict[object, Explanation] = {}
     for case in cases:
