@@ -12,6 +12,7 @@ from bot.builds.installer import Installer
 from bot.builds.kinds import parse_build, parse_builds
 from bot.builds.plans import WHEELS_ONLY
 from bot.builds.sources.build import wheel_of
+from bot.errors import InstallError
 from bot.model.results import load_results
 from tests.support import wheels
 
@@ -130,6 +131,46 @@ def test_a_remote_s_branch_in_a_shallow_clone_from_a_subfolder(monkeypatch):
     )
     monkeypatch.chdir("clone/python/pkg")
     assert "pkg/other.py" in members("git:origin/other")
+
+
+@pytest.mark.parametrize("lacking", ["blob:none", "tree:0"])
+def test_a_partial_clone_s_older_commit_is_fetched_elsewhere(monkeypatch, lacking):
+    project("origin")
+    git("init", "-qb", "main", "origin")
+    git("-C", "origin", "config", "uploadpack.allowFilter", "true")
+    for text in "old", "new":
+        Path("origin/pkg/__init__.py").write_text(text)
+        commit("origin")
+    git("clone", "-q", f"--filter={lacking}", "-o", "upstream", Path("origin").absolute().as_uri(), "clone")
+    monkeypatch.chdir("clone")
+    before = snapshot()
+    assert members("git:main~") == {"pkg/__init__.py": "old"}
+    assert snapshot() == before
+
+
+def test_a_revision_s_project_in_a_subfolder_is_asked_for():
+    project("python")
+    git("init", "-qb", "main")
+    commit()
+    with pytest.raises(InstallError, match="run the command in that folder"):
+        built("git:main")
+
+
+@pytest.mark.usefixtures("repository")
+def test_other_compiler_flags_give_another_wheel(monkeypatch):
+    first = built("git:main").path
+    monkeypatch.setenv("MAKEFLAGS", "-j7")
+    assert built("git:main").path == first
+    monkeypatch.setenv("CFLAGS", "-O0 -DOTHER")
+    assert built("git:main").path != first
+
+
+def test_a_generated_file_stays_older_than_its_source():
+    project("plain")
+    Path("plain/pkg/z_generated.py").touch()
+    os.utime("plain/pkg/z_generated.py", (1e9, 1e9))
+    Path("plain/backend.py").write_text(BACKEND.replace("path.read_text()", "str(path.stat().st_mtime)"))
+    assert float(members("plain")["pkg/z_generated.py"]) == 1e9
 
 
 @pytest.mark.usefixtures("repository")

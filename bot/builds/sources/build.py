@@ -1,5 +1,7 @@
 """Builds a project into a wheel, once, in a copy of its source."""
 
+import os
+import re
 import shutil
 import tempfile
 import tomllib
@@ -9,7 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from bot.builds.frameworks import FRAMEWORKS, PINS
-from bot.builds.installer import Installer, name_of
+from bot.builds.installer import OWN_PYTHON, Installer, name_of
 from bot.builds.kinds import Project, is_project
 from bot.builds.sources import files, git
 from bot.builds.wheels import Wheel, allowed_pythons, choose
@@ -17,11 +19,16 @@ from bot.errors import InstallError
 from bot.system.cache import Cache
 
 KEEP = 64
+# Variables that change what a compiler makes of the same source.
+_OF_COMPILERS = re.compile(
+    r"CC|CXX|FC|DEBUG|(C|CXX|CPP|F|LD|RUST|NVCC\w*)FLAGS|(CMAKE|SKBUILD|MATURIN)_\w+|\w*CUDA_(HOME|ARCH\w*)"
+)
 
 
 def wheel_of(project: Project, cache: Path, requirements: list[str]) -> Wheel:
     """`requirements` are the config's. A framework among them decides which Python builds."""
     frameworks = [line for line in requirements if name_of(line) in FRAMEWORKS]
+    variables = sorted(each for each in os.environ.items() if _OF_COMPILERS.fullmatch(each[0]))
     wheels = Cache(cache / "wheels", KEEP)
 
     def make(out: Path, lock: int) -> None:
@@ -29,13 +36,12 @@ def wheel_of(project: Project, cache: Path, requirements: list[str]) -> Wheel:
         with tempfile.TemporaryDirectory() as scratch:
             copy = Path(scratch, top.name or "project")
             fill(copy)
-            upwards = (copy / each for each in (inside, *inside.parents))
-            _build(Installer(cache, lock), next(filter(is_project, upwards), copy), out, frameworks)
+            _build(Installer(cache, lock), _project_in(copy, inside), out, frameworks)
 
     try:
         top, key, fill = _source(project, cache.resolve())
         inside = project.folder.relative_to(top)
-        with wheels.entry([key, str(inside), frameworks], make) as folder:
+        with wheels.entry([key, str(inside), frameworks, OWN_PYTHON, variables], make) as folder:
             wheels.prune()
             return replace(choose(list(folder.glob("*.whl"))), commit=project.commit)
     except (OSError, ValueError) as error:
@@ -60,9 +66,21 @@ def _source(project: Project, cache: Path) -> tuple[Path, list[str], Callable[[P
         for path in paths:
             target = copy / path.relative_to(top)
             target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(path, target, follow_symlinks=False)
+            # With its time, by which Cython and make tell that a generated file is out of date.
+            shutil.copy2(path, target, follow_symlinks=False)
 
     return top, [*key, files.digest(top, paths)], fill
+
+
+def _project_in(copy: Path, inside: Path) -> Path:
+    """The nearest one, from that folder upwards."""
+    for folder in inside, *inside.parents:
+        if is_project(copy / folder):
+            return copy / folder
+    raise ValueError(
+        "this revision has no pyproject.toml or setup.py there or above. "
+        "If the project is in a subfolder, run the command in that folder."
+    )
 
 
 def _build(uv: Installer, source: Path, out: Path, frameworks: list[str]) -> None:

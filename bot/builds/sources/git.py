@@ -60,6 +60,11 @@ def borrow(top: Path, commit: str, copy: Path) -> None:
     (ours / "packed-refs").write_bytes(os.fsencode(tags and tags + "\n"))
     # A submodule's address may be relative to this one.
     git(copy, "config", "remote.origin.url", ask(top, "config", "remote.origin.url") or str(top))
+    # A partial clone lacks the files of older commits. They are fetched into the copy.
+    for line in ask(top, "config", "--bool", "--get-regexp", r"^remote\..*\.promisor$").splitlines():
+        if (remote := line.removesuffix(".promisor true")) != line:
+            git(copy, "config", f"{remote}.promisor", "true")
+            git(copy, "config", f"{remote}.url", git(top, "config", f"{remote}.url"))
     git(copy, "update-ref", "--no-deref", "HEAD", commit)
     git(copy, "read-tree", "HEAD")
 
