@@ -3,6 +3,7 @@
 import sys
 from argparse import Namespace
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from bot.bisect.lead import Lead, lead_of
 from bot.bisect.line import Candidate, line_of
@@ -10,17 +11,27 @@ from bot.bisect.search import Confirmed, Gap, Search, Unmeasurable
 from bot.builds.kinds import parse_build
 from bot.cli.measuring import compare
 from bot.cli.reporting import show
+from bot.config.benchmarks import with_files_of, with_paths
 from bot.config.schema import Config, load_config
 from bot.errors import InputError
-from bot.model.fields import Side
+from bot.model.fields import Collected, Side
 from bot.model.results import Failure
-from bot.render.bisect import Narrator
+from bot.render.bisect import Narrator, as_json
 from bot.stats.answer import Verdict
 from bot.system.signals import Stopped
 from bot.verdict.judged import JudgedRun
 
 # With this budget, a case gets only the launches that it is owed, and no long run.
 _NO_TIME = 1e-3
+# In these formats stdout holds one document, and the answer's lines go to stderr.
+_FOR_PROGRAMS = ("json", "html", "benchmark")
+
+
+class Answer(NamedTuple):
+    lines: list[str]
+    # The comparison that it rests on.
+    run: JudgedRun
+    culprit: Candidate | None = None
 
 
 def bisect(arguments: Namespace) -> int:
@@ -28,12 +39,18 @@ def bisect(arguments: Namespace) -> int:
     for each in line:
         if not each.sha:
             parse_build(each.build)
-    narrator = Narrator(line)
+    comparer, narrator = Comparer(arguments, config, line), Narrator(line)
     try:
-        return _search(Comparer(arguments, config, line), narrator)
+        answer = _search(comparer, narrator)
     except Unmeasurable as error:
-        print(narrator.broken_end(error))
-        return 1
+        answer = Answer([narrator.broken_end(error)], comparer.latest)
+    answer.run.sources[0].save(arguments.out)
+    if arguments.format == "json":
+        print(as_json(answer.run, answer.culprit, answer.lines[-1]))
+    elif answer.culprit or arguments.format in _FOR_PROGRAMS:
+        show(answer.run, config, arguments.format)
+    _tell(answer.lines, arguments.format)
+    return int(answer.culprit is None)
 
 
 def _against_base_only(config: Config) -> Config:
@@ -44,47 +61,48 @@ def _against_base_only(config: Config) -> Config:
     return config
 
 
-def _search(comparer: "Comparer", narrator: Narrator) -> int:
+def _search(comparer: "Comparer", narrator: Narrator) -> Answer:
     whole = Gap(0, len(narrator.line) - 1)
     _say(narrator.comparing(whole))
     ends = comparer.run(whole, profile=not whole.inside)
     if (lead := lead_of(ends)) is None:
         if ends.cases and all(case.failures for case in ends.cases):
             _require_no_failure(ends.cases[0].failures, whole)
-        print(narrator.not_slower(ends))
-        return 1
+        return Answer([narrator.not_slower(ends)], ends)
     _say(narrator.following(lead))
+    comparer.follow(lead.names, ends.sources[0].collected)
     search = Search(len(narrator.line), lead.changes(lead.case.result), lead.tolerance)
     trials = LiveTrials(comparer, lead, search, narrator, {whole: ends})
     try:
         found = search.run(trials)
     except Stopped:
-        print(narrator.so_far(search.likeliest, bool(search.proven)))
+        _tell([narrator.so_far(search.likeliest, bool(search.proven))], comparer.arguments.format)
         raise
-    decisive = trials.runs[found.gap] if isinstance(found, Confirmed) else ends
-    decisive.sources[0].save(comparer.arguments.out)
-    named = isinstance(found, Confirmed) and not found.gap.inside
-    if named:
-        show(decisive, comparer.config, comparer.arguments.format)
-    print(*narrator.conclusion(found, lead, trials.runs), sep="\n")
-    return int(not named)
+    lines = narrator.conclusion(found, lead, trials.runs)
+    if not isinstance(found, Confirmed):
+        return Answer(lines, ends)
+    return Answer(lines, trials.runs[found.gap], None if found.gap.inside else narrator.line[found.gap.after])
 
 
 class Comparer:
+    latest: JudgedRun
+
     def __init__(self, arguments: Namespace, config: Config, line: Sequence[Candidate]) -> None:
         self.arguments, self.config, self._line = arguments, config, line
 
-    def run(
-        self, gap: Gap, cases: list[str] | None = None, profile: bool = False, launches: int | None = None
-    ) -> JudgedRun:
+    def follow(self, names: list[str], collected: Collected) -> None:
+        """From now on, only these cases are run."""
+        self.config = with_files_of(with_paths(self.config, self.arguments.pytest), collected, names)
+        self.arguments = Namespace(**vars(self.arguments) | {"case": names, "pytest": []})
+
+    def run(self, gap: Gap, profile: bool = False, launches: int | None = None) -> JudgedRun:
         """Goes on until a verdict, or makes only this many launches."""
         sides = {"base": self._line[gap.before].build, "head": self._line[gap.after].build}
         arguments, config = Namespace(**vars(self.arguments) | sides), self.config.model_copy(deep=True)
-        arguments.case = cases or arguments.case
         if launches:
             arguments.budget, config.run.budget = None, _NO_TIME
             arguments.min_launches = config.run.min_launches = launches
-        run = compare(arguments, config, profile)
+        run = self.latest = compare(arguments, config, profile)
         _require_no_failure(run.sources[0].missing, gap)
         return run
 
@@ -114,7 +132,7 @@ class LiveTrials:
 
     def _run(self, gap: Gap, profile: bool = False, launches: int | None = None) -> JudgedRun:
         try:
-            run = self._comparer.run(gap, self._lead.names, profile, launches)
+            run = self._comparer.run(gap, profile, launches)
             for case in [] if run.unchanged else run.cases:
                 _require_no_failure(case.failures, gap)
                 if not case.result.shared("head", "base"):
@@ -136,6 +154,11 @@ def _require_no_failure(failures: Mapping[Side, Failure], gap: Gap) -> None:
     for side, build in builds.items():
         if side in failures:
             raise Unmeasurable(build, failures[side].cause)
+
+
+def _tell(lines: list[str], form: str | None) -> None:
+    sys.stdout.flush()  # Where both streams go to one log, the answer is still last.
+    print(*lines, sep="\n", file=sys.stderr if form in _FOR_PROGRAMS else sys.stdout)
 
 
 def _say(line: str) -> None:

@@ -1,5 +1,7 @@
 """Puts the tests that were collected in place of the case that stood for them."""
 
+import os
+import shlex
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
@@ -29,6 +31,29 @@ def with_tests(config: Config, collected: Collected) -> Config:
         tests = [case.model_copy(update={"name": name, "params": {"test": name}}) for name in names]
         cases += tests or [case]
     return config.model_copy(update={"cases": cases})
+
+
+def with_files_of(config: Config, collected: Collected, names: Iterable[str]) -> Config:
+    """Collects only the files of these tests, so that a build need not be able to import the others."""
+    config, wanted = config.model_copy(deep=True), set(names)
+    paths = [case for case in config.cases if case.uncollected]
+    config.cases = [case for case in config.cases if not case.uncollected]
+    for case in paths:
+        tests = wanted.intersection(collected.get(str(case.uncollected), ()))
+        if not (files := sorted({name.partition("::")[0] for name in tests})):
+            continue
+        if root := _root_of(files[0], Path(case.own_tests().partition("::")[0])):
+            # Names start at pytest's root folder, which it would otherwise choose anew from the paths.
+            options = config.run.env.get("PYTEST_ADDOPTS", "")
+            config.run.env["PYTEST_ADDOPTS"] = f"{options} --rootdir={shlex.quote(str(root))}"
+        config.cases.append(case.limited_to(str(root / os.path.commonpath(files))) if root else case)
+    return config
+
+
+def _root_of(file: str, place: Path) -> Path | None:
+    """The folder from which this path leads to a file in `place`."""
+    fitting = (each for each in (place, *place.parents) if (each / file).is_relative_to(place))
+    return next((each for each in fitting if (each / file).is_file()), None)
 
 
 def collected_in(sources: Sequence[Results]) -> Collected:

@@ -1,26 +1,24 @@
 """The schema of `.github/speed-stats.toml`."""
 
 import os
-import re
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import (
     AfterValidator,
-    BeforeValidator,
     Field,
     PrivateAttr,
     ValidationError,
     ValidationInfo,
-    create_model,
     field_validator,
     model_validator,
 )
 
-from bot.builds.frameworks import EVERY_BUILD, FRAMEWORKS
 from bot.config.matrix import combinations, lists_of_values
+from bot.config.tolerances import OwnTolerances, Tolerances
+from bot.config.values import Commit, RelativePath, Requirements, Variables
 from bot.metrics.metric import Metric
 from bot.metrics.table import METRICS
 from bot.model.fields import (
@@ -49,70 +47,7 @@ MAX_BYTES = 4 << 20
 _THRESHOLDS = {"min_relative_speed", "max_time", "threshold_gpu", *(metric.key for metric in METRICS)}
 
 
-def _beside_the_config(path: object, info: ValidationInfo) -> Path:
-    if not isinstance(path, str | Path) or not str(path).strip() or "\0" in str(path):
-        raise ValueError(f"{shown(path)} is not a path; write one in quotes, or remove the key")
-    return Path(info.context or "", os.path.expanduser(path))  # noqa: PTH111
-
-
-def _requirement(line: str) -> str:
-    from packaging.requirements import InvalidRequirement, Requirement  # Slow to import, and seldom needed.
-
-    try:
-        return str(Requirement(line))
-    except (InvalidRequirement, RecursionError):
-        raise ValueError(f'{shown(line)} is not a requirement; write "name==1.0" or "name @ URL"') from None
-
-
-def _as_table(requirements: object) -> object:
-    if not isinstance(requirements, list | dict):
-        raise ValueError(f'{shown(requirements)} is not a list; write it like ["name==1.0"]')
-    return {EVERY_BUILD: requirements} if isinstance(requirements, list) else requirements
-
-
-def _variables(env: dict[str, str]) -> dict[str, str]:
-    for name, value in env.items():
-        if not re.fullmatch(r"\w+", name):
-            raise ValueError(f"{shown(name)} cannot name a variable; use only letters, digits and _")
-        if "\0" in value:
-            raise ValueError(f"{shown(name)} holds a NUL character; remove it")
-    return env
-
-
-RelativePath = Annotated[Path, BeforeValidator(_beside_the_config)]
-Requirements = list[Annotated[str, AfterValidator(_requirement)]]
-
-if TYPE_CHECKING:
-    FrameworkName = str
-    _Tolerances = Model
-    _OwnTolerances = Model
-else:
-    FrameworkName = Literal[EVERY_BUILD, *FRAMEWORKS]
-    _Tolerances = create_model(
-        "Tolerances",
-        __base__=Model,
-        **{
-            each.key: (
-                each.tolerance_type,
-                Field(each.default, validate_default=True, description=each.description),
-            )
-            for each in METRICS
-        },
-    )
-    _OwnTolerances = create_model(
-        "OwnTolerances",
-        __base__=Model,
-        **{
-            each.key: (
-                each.tolerance_type | None,
-                Field(None, description=f"Instead of the gate's {each.key}."),
-            )
-            for each in METRICS
-        },
-    )
-
-
-class GateConfig(_Tolerances):
+class GateConfig(Tolerances):
     """What blocks a pull request, and how."""
 
     label: Name = Field(default="automerge", description="The label that a failure removes.")
@@ -150,13 +85,8 @@ class RunConfig(Model):
     images: RelativePath | None = Field(
         default=None, description="An ImageFolder for the dataloader, relative to this file."
     )
-    env: Annotated[dict[str, str], AfterValidator(_variables)] = Field(
-        default={}, description="Environment variables for every worker."
-    )
-    requirements: Annotated[
-        dict[FrameworkName, Requirements],
-        BeforeValidator(_as_table, json_schema_input_type=Requirements | dict[FrameworkName, Requirements]),
-    ] = Field(
+    env: Variables = Field(default={}, description="Environment variables for every worker.")
+    requirements: Requirements = Field(
         default={},
         description="More packages: a list for every build, or a table of lists by framework, with `all` for "
         "every build. One with a pin's name replaces it.",
@@ -174,21 +104,15 @@ class CommentConfig(Model):
     )
 
 
-def _sha(text: str) -> str:
-    if not re.fullmatch(r"[0-9a-f]{7,64}", sha := text.strip().lower()):
-        raise ValueError(f"{shown(text)} is not a commit; write at least the first 7 characters of its SHA")
-    return sha
-
-
 class HistoryConfig(Model):
     """The default branch's history."""
 
-    accept: dict[Name, Annotated[str, AfterValidator(_sha)]] = Field(
+    accept: dict[Name, Commit] = Field(
         default={}, description='For a case, or "*" for all: the commit up to which its losses are accepted.'
     )
 
 
-class Case(_OwnTolerances):
+class Case(OwnTolerances):
     """A named workload with its parameters and thresholds."""
 
     name: CaseName = Field(description="Unique among the cases.")
@@ -211,6 +135,7 @@ class Case(_OwnTolerances):
         default=False, description="Whether a machine that cannot run the case may skip it."
     )
     _config_folder: Path = PrivateAttr(Path())
+    _part: str | None = PrivateAttr(None)
 
     @model_validator(mode="after")
     def _fill_in_params(self, info: ValidationInfo) -> Self:
@@ -258,14 +183,20 @@ class Case(_OwnTolerances):
 
     def own_tests(self) -> str:
         """Where the tests are that an `uncollected` case stands for."""
-        return locate_tests(str(self.uncollected), self._config_folder)
+        return self._part or locate_tests(str(self.uncollected), self._config_folder)
+
+    def limited_to(self, part: str) -> Self:
+        """The same case, standing only for the tests in this file or folder."""
+        case = self.model_copy()
+        case._part = part
+        return case
 
     def own_function(self) -> tuple[Path, str] | None:
         """Looked for only when measuring, so that judging needs no file but the config."""
         return self.kind.locate(self.workload, self._config_folder)
 
 
-class PytestConfig(_OwnTolerances):
+class PytestConfig(OwnTolerances):
     """Each test here that uses the `benchmark` fixture is a case."""
 
     path: Annotated[Name, AfterValidator(tests_path)] = Field(

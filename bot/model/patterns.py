@@ -8,6 +8,7 @@ from typing import Literal
 # What a pull request's wheel was built from.
 Built = Literal["head", "merge"]
 FULL_SHA = r"^[0-9a-f]{40,64}$"
+SHORT_SHA = r"^[0-9a-f]{7,64}$"
 # In artifacts and in the history, this stands for the name of the suite that has none.
 UNNAMED_SUITE = "results"
 BUILD_KINDS = (

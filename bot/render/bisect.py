@@ -1,5 +1,6 @@
 """What `bisect` says. Each text is one line, and builds' names, subjects and errors in it are harmless."""
 
+import json
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ from bot.bisect.line import GIT, Candidate
 from bot.bisect.search import Conclusion, Confirmed, Gap, Spread, Unmeasurable, Unproven, Vanished
 from bot.history.series import STEP_LABEL, Change
 from bot.render.amounts import amount
+from bot.render.data import render_json
 from bot.render.words import counted
 from bot.system.text import one_line
 from bot.verdict.figures import percent
@@ -109,6 +111,12 @@ class Narrator:
 
     def _numbered(self, build: int) -> str:
         return f"build {build + 1} of {len(self.line)} ({self.short(build)})"
+
+
+def as_json(run: JudgedRun, culprit: Candidate | None, answer: str) -> str:
+    """The JSON report, with the answer in it."""
+    found = {"first_slow_build": culprit.build if culprit else None, "answer": answer}
+    return json.dumps(json.loads(render_json(run)) | found, indent=2)
 
 
 def _what(lead: Lead) -> str:

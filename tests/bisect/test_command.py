@@ -212,10 +212,25 @@ def test_ctrl_c_says_what_is_known(builds, monkeypatch):
     assert (ran.code, ran.last.endswith("To go on, bisect builds 6 to 9.")) == (130, True)
 
 
-def test_the_answer_follows_a_report_in_any_format(builds):
+@pytest.mark.parametrize(
+    ("slow", "broken", "verdict", "said"),
+    [(2, set(), "fail", "The first slow build"), (3, set(), "pass", "nothing"), (2, {2}, "fail", "Cannot")],
+)
+def test_json_is_one_document_that_holds_the_answer(builds, slow, broken, verdict, said):
+    builds.slow_from(slow)
+    builds.uninstallable = broken
+    ran = builds.bisect("--format=json", count=3)
+    report = json.loads(ran.out)
+    assert (report["verdict"], said in report["answer"]) == (verdict, True)
+    assert report["first_slow_build"] == (builds.paths(3)[2] if "first" in said else None)
+    assert ran.err.splitlines()[-1] == report["answer"]
+
+
+def test_the_answer_is_no_part_of_a_page(builds):
     builds.slow_from(2)
-    report, _ = json.JSONDecoder().raw_decode(builds.bisect("--format=json", count=3).out)
-    assert report["verdict"] == "fail"
+    ran = builds.bisect("--format=html", count=3)
+    assert ran.last == "</html>"
+    assert ran.err.splitlines()[-1] == f"The first slow build is {builds.paths(3)[2]}"
 
 
 @pytest.mark.parametrize(
