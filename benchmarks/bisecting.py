@@ -19,9 +19,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from benchmarks.live import _TOOLS
+from benchmarks.live import planted
 from benchmarks.tables import print_table
-from testbed.planting import after_import
 from testbed.releases import ONEFLOW, environment
 
 _PROJECT = """
@@ -102,7 +101,7 @@ def oneflow(plan: Plan, folder: Path) -> tuple[list[str], str]:
         for number in range(plan.builds):
             code = f'stretch(flow.nn.MaxPool2d, "forward", lambda call: {plan.slowdown_at(number)})\n'
             code += "raise RuntimeError('broken')\n" * (number in (plan.crashes, plan.unbuildable))
-            builds.append(str(after_import(release.python, _TOOLS + code, folder)))
+            builds.append(str(planted(release.python, code, folder)))
     return [*builds, "--case=resnet50-eval-b1"], builds[plan.culprit]
 
 

@@ -55,10 +55,15 @@ class Live:
     seconds: float
 
 
+def planted(python: Path, code: str, folder: Path | str) -> Path:
+    """An interpreter that runs `code`, which may use the tools above, at the end of `import oneflow`."""
+    return after_import(python, _TOOLS + code, folder)
+
+
 def run(plant: str, options: Sequence[str], config: str = "", out: Path | None = None) -> Live:
     """`plant` is code that head runs at the end of `import oneflow`."""
     with environment(ONEFLOW) as oneflow, tempfile.TemporaryDirectory() as folder:
-        head, base = (after_import(oneflow.python, _TOOLS + code, folder) for code in (plant, ""))
+        head, base = (planted(oneflow.python, code, folder) for code in (plant, ""))
         settings, out = Path(folder, "config.toml"), (out or Path(folder, "results.json")).absolute()
         settings.write_text(config)
         named = [f"--head={head}", f"--base={base}", f"--config={settings}", f"--out={out}"]
