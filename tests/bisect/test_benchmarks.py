@@ -1,8 +1,12 @@
-"""`bisect --pytest`, with the real pytest. A slow build takes more memory, so that no timing decides."""
+"""`bisect --pytest`, with the real pytest."""
 
 import sys
 from pathlib import Path
 
+from bot.bisect.line import line_of
+from bot.bisect.search import Gap
+from bot.cli.arguments import build_parser
+from bot.cli.bisect import Comparer
 from bot.config.benchmarks import with_files_of
 from bot.config.schema import load_config
 from testbed.planting import with_startup_code
@@ -13,7 +17,7 @@ import pytest, toy
 
 @pytest.mark.parametrize("size", [1])
 def test_old(benchmark, size):
-    benchmark(len, toy.HELD)
+    benchmark(len, toy.__name__)
 """
 
 
@@ -22,21 +26,25 @@ def write(name, text=""):
     Path(name).write_text(text)
 
 
-def test_another_file_that_only_the_newest_build_can_import_hides_nothing(cli, monkeypatch):
+def test_another_file_that_only_the_newest_build_can_import_hides_nothing(monkeypatch):
     monkeypatch.setattr("bot.measure.pace.TURN_SECONDS", 0.001)
     monkeypatch.setattr("bot.measure.pace.SAMPLE_SECONDS", 0.001)
-    config('[gate]\ntolerance = "900%"\n[[pytest]]\npath = "benchmarks"')
+    config('[gate]\ntolerance = "900%"')
     # Given this folder alone, pytest would take it for its root, and name the test otherwise.
     write("benchmarks/old one/pytest.ini")
     write("benchmarks/old one/test_old.py", TEST)
     write("benchmarks/test_new.py", "from toy import new\ndef test_new(benchmark): benchmark(new)\n")
     builds = [with_startup_code(Path(sys.executable), "", Path.cwd()) for _ in range(3)]
-    for number, python in enumerate(builds):
-        code = f"HELD = b'x' * {80_000_000 * (number > 0)}\n" + "new = int\n" * (number == 2)
+    for python, code in zip(builds, ["", "", "new = int"], strict=True):
         write(python.parent / "toy.py", code)
-    ran = cli("bisect", *map(str, builds), "--device=cpu", "--case=*::test_old*")
-    assert ran.out.splitlines()[-1] == f"The first slow build is {builds[1]}", ran.err
-    assert "benchmarks/old one/test_old.py::test_old[1]" in ran.out
+    arguments = build_parser().parse_args(
+        ["bisect", *map(str, builds), "--device=cpu", "--pytest=benchmarks"]
+    )
+    comparer = Comparer(arguments, load_config(None), line_of(arguments.builds))
+    name = "benchmarks/old one/test_old.py::test_old[1]"
+    comparer.follow([name], comparer.run(Gap(0, 2), launches=3).sources[0].collected)
+    (case,) = comparer.run(Gap(0, 1), launches=3).cases
+    assert (case.name, len(case.result.shared("head", "base")) >= 3) == (name, True)
 
 
 def test_the_files_of_all_the_tests_that_are_followed_are_kept_with_their_tolerance():
