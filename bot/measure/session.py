@@ -129,7 +129,8 @@ def _collect(request: Request, prepared: Prepared, pool: Pool, display: Display)
     if not request.tests or "head" in prepared.missing:
         return Collection({})
     display.working_on("Collecting the tests")
-    found = collect(pool, request.tests, request.host.device)
+    built = [name for each in prepared.environments.values() if each.package for name in each.package.modules]
+    found = collect(pool, request.tests, built, request.host.device)
     prepared.missing.update(found.failures)
     pool.sides = [side for side in pool.sides if side not in found.failures]
     return Collection({}) if "head" in found.failures else found

@@ -297,3 +297,11 @@ class TestInstalled:
         ran = run("--pytest=tests", head=head, base=base)
         assert (ran.code, timed()) == (0, ["tests/test_a.py::test_one"])
         assert set(load_results(Path("speed-stats.json")).sides) == {"head", "base"}
+
+    def test_the_checkout_never_stands_in_for_a_package_that_one_wheel_lacks(self, run):
+        has = wheel("../has", "dist-1-py3-none-any.whl", {"toy/__init__.py": "SIDE = ''"})
+        lacks = wheel("../lacks", "dist-1-py3-none-any.whl")
+        write({"test_a.py": ONE, "toy/__init__.py": "SIDE = ''"})
+        assert run("--pytest=.", head=has, base=lacks).verdicts == {"test_a.py::test_one": "new"}
+        lost = run("--pytest=.", head=lacks, base=has)
+        assert (lost.code, "this build has no module 'toy'" in lost.out) == (2, True)

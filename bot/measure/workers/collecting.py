@@ -25,9 +25,11 @@ class Collection:
     failures: dict[Side, Failure] = field(default_factory=dict)
 
 
-def collect(pool: Pool, paths: Mapping[str, str], device: Device) -> Collection:
-    """`paths` says where each path of the config is."""
-    found = Collection({"folder": str(Path.cwd()), "paths": list(dict.fromkeys(paths.values()))})
+def collect(pool: Pool, paths: Mapping[str, str], built: list[str], device: Device) -> Collection:
+    """`paths` says where each path of the config is. `built` are the modules that the builds provide."""
+    found = Collection(
+        {"folder": str(Path.cwd()), "paths": list(dict.fromkeys(paths.values())), "built": built}
+    )
     for side in [side for side in pool.sides if side != "reference"]:
         try:
             worker = pool.workers([side], 1, device)[side]
@@ -36,7 +38,7 @@ def collect(pool: Pool, paths: Mapping[str, str], device: Device) -> Collection:
         except WorkerFailed as error:
             failure = error.failure
             cause = f"could not collect the tests: {failure.cause}"
-            if "ModuleNotFoundError" in cause:
+            if "ModuleNotFoundError: No module" in cause:
                 cause += ". If only the tests need that package, add it to run.requirements in the config"
             found.failures[side] = failure.model_copy(update={"cause": cause})
         pool.close([side])

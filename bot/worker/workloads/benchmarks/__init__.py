@@ -38,7 +38,7 @@ def _open(params: dict[str, Any]) -> Iterator[Suite]:
                 raise RuntimeError("this Python has no pytest-benchmark. Install it there, or pass a wheel")
             from .suite import Suite
 
-            _suite = Suite(params["paths"], params.get("files"), scratch)
+            _suite = Suite(params["paths"], params.get("files"), params["built"], scratch)
             lingering.append(_inside(params["folder"])(_suite.close))
         yield _suite
 

@@ -18,7 +18,9 @@ class InstalledFirst:
     Those come from the checkout even if they lie inside the package, or if the build installs its own copy.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, built: Sequence[str]) -> None:
+        """`built` are the modules of either side's build, for which the checkout never stands in."""
+        self._built = {name.partition(".")[0] for name in built}
         self._installed = list(sys.path)
         # Globs for the names of the files that hold tests.
         self.test_files = ["conftest.py"]
@@ -36,6 +38,8 @@ class InstalledFirst:
         whole, sys.path = sys.path, self._installed
         try:
             spec = self._ask_the_others(name, None, target)
+            if spec is None and name in self._built:
+                raise ModuleNotFoundError(f"this build has no module {name!r}", name=name)
             if spec and spec.submodule_search_locations is not None:
                 # Or a namespace package would look along the whole path again later.
                 spec.submodule_search_locations = list(spec.submodule_search_locations)

@@ -24,14 +24,14 @@ _ONLY_CODSPEED = "max_rounds"
 class Suite:
     """It is also the session's plugin."""
 
-    def __init__(self, paths: list[str], files: list[str] | None, scratch: str) -> None:
+    def __init__(self, paths: list[str], files: list[str] | None, built: list[str], scratch: str) -> None:
         """Collects `files`, or else all that is under `paths`."""
         self._paths = paths
         # Why a file or a folder that may hold benchmarks could not be collected.
         self.unreadable: dict[str, str] = {}
         self._skips: dict[str, str] = {}
         self._problem: Exception | None = None
-        self._importer = InstalledFirst()
+        self._importer = InstalledFirst(built)
         self._importer.go_first()
         sys.path.append(str(Path.cwd()))  # As under `python -m pytest`.
         config = configured(paths, scratch, self)
