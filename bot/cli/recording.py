@@ -13,10 +13,11 @@ from bot.config.schema import Config
 from bot.errors import InputError
 from bot.history import store
 from bot.history.condense import condense
-from bot.history.entries import SHORT_SHA, Entry
+from bot.history.entries import Entry
 from bot.history.follow import follow
 from bot.history.series import Series
 from bot.history.summary import summarise_drift, summary_path
+from bot.model.patterns import SHORT_SHA
 from bot.model.results import Results, load_results
 from bot.system.writing import write_whole
 

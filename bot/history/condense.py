@@ -9,10 +9,11 @@ from statistics import fmean, geometric_mean, stdev
 
 from pydantic import JsonValue
 
-from bot.history.entries import FORMAT, SHORT_SHA, UNIT, Entry, Figures, Reading
+from bot.history.entries import FORMAT, UNIT, Entry, Figures, Reading
 from bot.metrics.crashes import CRASHES
 from bot.metrics.step_time import pairs
 from bot.metrics.table import METRICS
+from bot.model.patterns import SHORT_SHA
 from bot.model.results import CaseResult, Results
 from bot.stats.launches import summarise
 from bot.verdict.figures import significant

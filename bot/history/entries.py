@@ -12,13 +12,12 @@ from pydantic import AfterValidator, AwareDatetime, Field, JsonValue, TypeAdapte
 from bot.errors import InputError
 from bot.model.fields import Name
 from bot.model.fixes import describe
-from bot.model.patterns import FULL_SHA
+from bot.model.patterns import FULL_SHA, SHORT_SHA
 
 FORMAT: Final = 1
 MAX_BYTES = 16 << 20
 # Log ratios are stored as whole numbers of this.
 UNIT = 1e-4
-SHORT_SHA = r"^[0-9a-f]{7,64}$"
 
 Positive = Annotated[float, Field(ge=1e-20, le=1e20)]
 
