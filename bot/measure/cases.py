@@ -1,5 +1,6 @@
 """Adds launches to one case's result, and launches it again after a crash."""
 
+import math
 import time
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -26,6 +27,8 @@ class CaseRun:
         self.result = result
         self.task = task
         self.pace: Pace | None = None
+        # The part of a launch's usual time that it gets.
+        self.room = 1.0
         # From the latest launch: one side's unrepeated sample, its turn, and all else that it does.
         self.sample_seconds = self.turn_seconds = self.untimed_seconds = 0.0
         self.steps_per_sample = 1
@@ -53,6 +56,11 @@ class CaseRun:
     def accidents(self) -> int:
         """The launches that were lost to sides which have not been given up."""
         return sum(not lost.keys() <= self.result.failures.keys() for lost in self.result.crashes)
+
+    @property
+    def rehearsed_rounds(self) -> int:
+        """When it runs only to come before another case."""
+        return math.ceil(self.pace.rounds * self.room) if self.pace else 0
 
     def sides(self) -> list[Side]:
         """Beside a base, a reference that no threshold needs takes part in the first launch only."""
@@ -160,10 +168,9 @@ class CaseRun:
         workers = self._pool.workers(group, self.case.world_size, self.task.device)
         for earlier in after:
             if earlier.pace and not earlier.result.failures:
-                rehearse(
-                    {side: workers[side] for side in group if side != "reference"}, earlier.task, earlier.pace
-                )
-        measured = take_turns(workers, self.task, pace or self.pace, self._monitor, long)
+                brief = replace(earlier.pace, rounds=earlier.rehearsed_rounds)
+                rehearse({side: workers[side] for side in group if side != "reference"}, earlier.task, brief)
+        measured = take_turns(workers, self.task, pace or self.pace, self._monitor, long, self.room)
         self.pace = self.pace or measured.pace
         return measured
 

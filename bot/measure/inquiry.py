@@ -17,6 +17,7 @@ from bot.verdict.judged import JudgedCase
 Judge = Callable[[Case, CaseResult], JudgedCase]
 
 # A suspect goes back to the cases that came before it if it looks fine in this many launches of its own.
+# If it looks fine back there too, it only looked slower by chance, and goes on alone.
 ALONE = 2
 
 
@@ -35,7 +36,9 @@ class Inquiry:
         self._judge = judge
         self._min_launches = min_launches
         self._long_judged: JudgedCase | None = None
+        # A suspect's launches: alone, and then back in company.
         self._alone: list[int] = []
+        self._back: list[int] = []
         self._ahead = 0.0
 
     @property
@@ -102,7 +105,7 @@ class Inquiry:
 
     @property
     def launch_seconds(self) -> float:
-        rehearsals = sum(each.seconds_for(each.pace.rounds) for each in self.after if each.pace)
+        rehearsals = sum(each.seconds_for(each.rehearsed_rounds) for each in self.after)
         return self.run.seconds_for(self.rounds) + rehearsals
 
     @property
@@ -119,15 +122,23 @@ class Inquiry:
         run.launch(self.rounds, self.long, self.after, last, broken)
         if self._judge is None:
             return
-        if self.suspect and self.company and not result.after and len(result.launches) > before:
-            self._alone.append(before)
-            if len(self._alone) == ALONE and not self._judge(run.case, result.only(self._alone)).looks_worse:
-                result.after = [each.case.name for each in self.company]
+        if self.suspect and self.company and len(result.launches) > before:
+            self._choose_company(self._judge, before)
         self.judged = self._judge(run.case, result)
         self.suspect = self.judged.open and (self.suspect or self.judged.suspect or self._always_worse())
         self._ahead = max(map(self._forecast, self._doubts()), default=0)
         if long := result.long_launches():
             self._long_judged = self._judge(run.case, result.only(long))
+
+    def _choose_company(self, judge: Judge, launch: int) -> None:
+        result = self.run.result
+        (launches := self._back if result.after else self._alone).append(launch)
+        if (
+            not (result.after or len(launches) == ALONE)
+            or judge(self.run.case, result.only(launches)).looks_worse
+        ):
+            return
+        result.after = [] if result.after else [each.case.name for each in self.company]
 
     def _always_worse(self) -> bool:
         """Whether each of its first launches looks worse, even if by amounts too uneven for an interval."""

@@ -21,6 +21,8 @@ MAX_REPEAT = 100_000
 LAUNCH_SECONDS, MIN_ROUNDS, MAX_ROUNDS = 1.0, 3, 12
 # Steps that are repeated come by the dozen, as a suite of operators, and each is seen thousands of times.
 MAX_ROUNDS_IF_REPEATED = 4
+# In a suite of more cases than this, launches and long runs are shorter in proportion.
+ROOMY_SUITE = 20
 # Warm-up is over when no side's turn is this much quicker than its best so far.
 STILL_FALLING = 0.9
 MAX_WARM_UP_TURNS = 10
@@ -87,6 +89,11 @@ def turn_for(seconds: float, on_gpu: bool = False) -> Turn:
     return Turn(count, repeat)
 
 
-def rounds_for(turn: Turn, seconds: float) -> int:
-    fill = round(LAUNCH_SECONDS / (seconds * turn.count * turn.repeat))
+def room_among(cases: int) -> float:
+    """The part of their usual time that each gets."""
+    return ROOMY_SUITE / max(cases, ROOMY_SUITE)
+
+
+def rounds_for(turn: Turn, seconds: float, room: float = 1) -> int:
+    fill = round(room * LAUNCH_SECONDS / (seconds * turn.count * turn.repeat))
     return max(MIN_ROUNDS, min(fill, MAX_ROUNDS if turn.repeat == 1 else MAX_ROUNDS_IF_REPEATED))

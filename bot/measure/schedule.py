@@ -9,10 +9,12 @@ from bot.machine.disturbance import disturbances
 from bot.measure.cases import CaseRun
 from bot.measure.inquiry import Inquiry, Judge
 from bot.measure.long_runs import LongRuns
+from bot.measure.pace import room_among
 from bot.measure.profiling import profile_case
 from bot.measure.progress import Display
 from bot.measure.workers.pool import TRIES, Pool
 from bot.model.fields import Side
+from bot.system.sparing import Sparing
 
 # In budgets: how long a suspect case may go on.
 OVERRUN = 2
@@ -32,12 +34,15 @@ class Schedule:
     ) -> None:
         # Cases of one world size share their workers.
         runs = sorted(runs, key=lambda run: (run.case.world_size, not run.case.kind.goes_first))
+        for run in runs:
+            run.room = room_among(len(runs))
         self._cases = [Inquiry(run, judge, settings.min_launches) for run in runs]
         self._pool = pool
         self._settings = settings
         self._judging = judge is not None
         self._display = display
-        self._save = save
+        self._save, self._save_soon = save, Sparing(save)
+        self._forecast = Sparing(self._seconds_left)
         self._start = time.monotonic()
         self._long_runs = LongRuns(self._cases if judge else [], pool, settings.budget)
         self._reserve = 0.0
@@ -48,6 +53,7 @@ class Schedule:
             while self._step(profile):
                 pass
         finally:
+            self._save()
             self._pool.close(self._pool.sides)
 
     def _step(self, profile: bool) -> bool:
@@ -98,10 +104,10 @@ class Schedule:
             return urgent[:1]
         # The quickest to settle go first, with as many others as there is time to settle too.
         ends = zip(waiting, accumulate(each.seconds_to_settle for each in waiting), strict=True)
-        chosen = waiting[:1] + [each for each, end in ends if end <= self._left_for(each)]
+        chosen = {*waiting[:1], *(each for each, end in ends if end <= self._left_for(each))}
         # Those that cost less than starting a process come along anyway.
         start = max(self._pool.start_seconds.values(), default=0)
-        chosen += [each for each in waiting if each.launch_seconds <= start]
+        chosen |= {each for each in waiting if each.launch_seconds <= start}
         return [each for each in self._cases if each in chosen]
 
     def _launch(self, cases: list[Inquiry]) -> None:
@@ -129,7 +135,7 @@ class Schedule:
                 if len(result.crashes) > crashes or "base" in result.failures:
                     self._pool.close(self._pool.sides)
                     earlier = []
-                self._save()
+                self._save_soon()
             self._pool.close(self._pool.sides)
 
     def _charge_missing_code(self) -> None:
@@ -151,7 +157,7 @@ class Schedule:
         return self._left() - (0 if case.judged and case.judged.looks_worse else self._reserve)
 
     def _announce(self, what: str) -> None:
-        self._display.working_on(what, self._seconds_left())
+        self._display.working_on(what, self._forecast())
 
     def _seconds_left(self) -> float | None:
         """Unknown until every case has had a launch."""

@@ -34,10 +34,10 @@ class Screened:
     leak_rounds: int = 0
 
 
-def long_rounds(run: CaseRun) -> int:
+def long_rounds(run: CaseRun, room: float) -> int:
     assert run.pace is not None
     steps_a_turn = run.steps_per_sample * run.pace.turn.count
-    steps = min(max(SECONDS / run.turn_seconds * steps_a_turn, MIN_STEPS), MAX_STEPS)
+    steps = min(max(room * SECONDS / run.turn_seconds * steps_a_turn, MIN_STEPS), MAX_STEPS)
     return max(math.ceil(steps / steps_a_turn), MIN_TURNS, run.pace.rounds)
 
 

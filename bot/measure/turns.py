@@ -48,7 +48,7 @@ class Measured:
 
 
 def take_turns(
-    workers: Workers, task: Task, pace: Pace | None, monitor: Monitor, long: bool = False
+    workers: Workers, task: Task, pace: Pace | None, monitor: Monitor, long: bool = False, room: float = 1
 ) -> Measured:
     """A case's first launch has no pace. It fills the sides' caches, so its start-up times are not kept."""
     start, warm = time.monotonic(), pace is not None
@@ -65,7 +65,7 @@ def take_turns(
     monitor.begin(next(iter(workers.values())).world_size if task.device == "cuda" else 0)
     rounds: list[Round] = []
     if pace is None:
-        pace, rounds = _find_pace(workers, order, steps, task.device == "cuda")
+        pace, rounds = _find_pace(workers, order, steps, task.device == "cuda", room)
     else:
         warm_up(workers, task, pace)
     levels: dict[Side, list[Levels]] = {side: [] for side in workers}
@@ -138,7 +138,7 @@ def _round(workers: Workers, order: Iterator[list[Side]], turn: Turn, lead_in: i
 
 
 def _find_pace(
-    workers: Workers, order: Iterator[list[Side]], steps: int, on_gpu: bool
+    workers: Workers, order: Iterator[list[Side]], steps: int, on_gpu: bool, room: float
 ) -> tuple[Pace, list[Round]]:
     """Warms all sides up by the same steps, so that loaders stay on one batch. The last rounds are kept."""
     turns, rounds = [Turn()], [_round(workers, order, Turn())]
@@ -153,7 +153,7 @@ def _find_pace(
             break
     turn = turn_for(max(best.values()) * steps, on_gpu)
     kept = [taken for taken, size in zip(rounds[-2:], turns[-2:], strict=True) if size == turn]
-    pace = Pace(turn, len(rounds) - 2, rounds_for(turn, max(best.values()) * steps))
+    pace = Pace(turn, len(rounds) - 2, rounds_for(turn, max(best.values()) * steps, room))
     if on_gpu:  # These rounds had no lead-in.
         return replace(pace, lead_in=math.ceil(turn.count / 4)), []
     return pace, kept

@@ -108,6 +108,6 @@ def render_cases(cases: list[Case]) -> str:
     workloads = max((len(case.workload) for case in cases), default=0)
     return "\n".join(
         f"{one_line(case.name):{names}}  {one_line(case.workload):{workloads}}  "
-        + one_line(settings(case.params))
+        + one_line(settings({key: value for key, value in case.params.items() if value != case.name}))
         for case in cases
     )

@@ -166,3 +166,25 @@ def test_the_time_left_counts_the_launches_that_noise_will_cost(measure, seed):
         left / (pool.now - now) for now, left in pool.forecasts if left is not None and now < pool.now / 2
     ]
     assert median(half) == pytest.approx(1, rel=1 / 3)
+
+
+def test_a_case_that_looked_slower_by_chance_is_put_behind_the_others_only_once(measure):
+    def seconds(side, batch, launch, _):
+        if (side, batch) == ("head", 2) and 0 <= launch < 3:
+            return 0.12
+        behind.update([launch] * (batch == 2 and launch >= 3 and 1 in measure.pool.alive[side].batches))
+        return 0.1
+
+    behind = set()
+    _, (_, case) = measure(seconds, batches=(1, 2))
+    assert (case.verdict, case.result.after, len(behind)) == ("pass", [], 1)
+    assert len(case.result.launches) > 6
+
+
+def test_ten_times_the_cases_take_less_than_ten_times_as_long_and_fit_the_budget(measure):
+    def took(count):
+        pool, cases = measure(lambda *_: 0.005, batches=range(1, count + 1))
+        assert {(case.verdict, case.result.screened_steps) for case in cases} == {("pass", None)}
+        return pool.now
+
+    assert took(200) < min(5 * took(20), 300)
