@@ -1,12 +1,13 @@
 """Sorts entries into one sequence of commits for each case, set of parameters and kind of machine."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from statistics import geometric_mean
 from typing import NamedTuple
 
 from bot.history.entries import Entry, Figures
+from bot.workloads.benchmarks import WORKLOAD
 
 
 class Recorded(NamedTuple):
@@ -44,7 +45,7 @@ def group(entries: list[Entry], order: dict[str, int]) -> list[list[Recorded]]:
     """Each has one run for a commit, oldest first. Cases keep the order in which they were first seen."""
     groups: list[dict[str, list[Recorded]]] = []
     known: dict[tuple[str, str, str], list[tuple[object, dict[str, list[Recorded]]]]] = defaultdict(list)
-    for entry in sorted(entries, key=lambda entry: order[entry.commit]):
+    for entry in _carried_on(sorted(entries, key=lambda entry: order[entry.commit])):
         for figures in entry.cases:
             variants = known[figures.name, figures.workload, entry.machine]
             commits = next((commits for params, commits in variants if params == figures.params), None)
@@ -54,6 +55,27 @@ def group(entries: list[Entry], order: dict[str, int]) -> list[list[Recorded]]:
                 variants.append((figures.params, commits))
             commits[entry.commit].append(Recorded(entry, figures))
     return _join_renamed([list(map(_combine, commits.values())) for commits in groups], order)
+
+
+def _carried_on(entries: list[Entry]) -> Iterator[Entry]:
+    """An unchanged build is never installed, so its tests are those that were timed last.
+
+    Nor is it known to need no GPU, so it stays with the CPU until its own machine has timed something.
+    """
+    timed: dict[str, list[Entry]] = {}
+    cpu = None
+    for entry in entries:
+        if any(each.seconds for each in entry.cases):
+            shards = [each for each in timed.get(entry.machine, []) if each.commit == entry.commit]
+            timed[entry.machine] = [*shards, entry]
+            cpu = entry.machine if entry.machine.startswith("CPU") else cpu
+            yield entry
+            continue
+        machine = entry.machine if entry.machine in timed else cpu or entry.machine
+        tests = [each for last in timed.get(machine, []) for each in last.cases if each.workload == WORKLOAD]
+        has_tests = any(each.workload == WORKLOAD for each in entry.cases)
+        blanks = [Figures(each.name, each.workload, each.params) for each in tests if has_tests]
+        yield replace(entry, machine=machine, cases=[*entry.cases, *blanks])
 
 
 def _join_renamed(groups: list[list[Recorded]], order: dict[str, int]) -> list[list[Recorded]]:

@@ -248,6 +248,14 @@ def test_an_unchanged_build_starts_no_series_and_ends_none():
     assert len(follow([unchanged], Config())) == 2
 
 
+def test_an_unchanged_plain_build_on_a_gpu_runner_carries_on_the_series_of_its_tests():
+    test = {"name": "a.py::test_a", "workload": "pytest", "params": {"test": "a.py::test_a"}}
+    first, *rest = [replace(altered(each, **test), machine="CPU, 2 cores") for each in history(commits=30)]
+    path = Figures("pytest a.py", "pytest", {"path": "a.py"})
+    series = one([first, *(replace(each, machine="T4", cases=[path]) for each in rest)])
+    assert (series.machine, series.current, len(series.points)) == ("CPU, 2 cores", True, 30)
+
+
 def test_a_run_that_was_recorded_under_two_dates_counts_once():
     first = altered(history(commits=1)[0], changes=(2000, 2010, 2020))
     assert one([first, replace(first, date=START.replace(year=2030))]).steps == one([first]).steps != []
