@@ -14,6 +14,7 @@ from bot.action.log import Ended, relay
 from bot.action.sides import Sides, fetch_sides
 from bot.builds.kinds import parse_build
 from bot.builds.unchanged import same_content
+from bot.builds.variables import inherited_settings
 from bot.cli.options import PREPARED_PLAIN
 from bot.config.schema import Case, Config, load_config
 from bot.config.shards import shard
@@ -112,11 +113,13 @@ def measure(inputs: Measure) -> int:
 
 
 def _invocation(inputs: Measure, config: Config, host: Host, sides: Sides) -> Invocation:
+    env = list(dict(map(patterns.variable, inputs.env)))
     return Invocation(
         by_action=True,
         builds=sides.origins,
         config=str(config.named_file) if config.named_file else None,
-        env=list(dict(map(patterns.variable, inputs.env))),
+        env=env,
+        inherited=inherited_settings([*env, *config.run.env]),
         device=host.device,
         budget=duration(inputs.budget) if inputs.budget else None,
         min_launches=_min_launches(),

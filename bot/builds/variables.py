@@ -2,8 +2,10 @@
 
 import os
 import re
+from collections.abc import Container
 
 from bot.builds.frameworks import FRAMEWORKS
+from bot.model.invocation import INHERITED_NAME
 
 _OF_THE_SYSTEM = re.compile(
     r"PATH|HOME|USER|LANG|TMPDIR|LD_LIBRARY_PATH|LD_PRELOAD|PYENV_VERSION|(LC|NVIDIA)_.*"
@@ -18,12 +20,18 @@ _SECRET = re.compile(r"TOKEN|SECRET|PASSW|CREDENTIAL|(KEY|AUTH|_PAT|_PASS|_PWD|_
 _NO_SETTING = re.compile(r"[/@]|[A-Za-z0-9]{16}")
 
 
+def is_inherited(name: str) -> bool:
+    return bool(_OF_THE_SYSTEM.fullmatch(name) or name.startswith(_OF_LIBRARIES)) and not _SECRET.search(name)
+
+
 def inherited_variables() -> dict[str, str]:
-    return {
-        name: value
-        for name, value in os.environ.items()
-        if (_OF_THE_SYSTEM.fullmatch(name) or name.startswith(_OF_LIBRARIES)) and not _SECRET.search(name)
-    }
+    return {name: value for name, value in os.environ.items() if is_inherited(name)}
+
+
+def inherited_settings(replaced: Container[str]) -> list[str]:
+    """The names that someone who repeats the run should know of."""
+    names = sorted(portable_variables())
+    return [name for name in names if name not in replaced and re.fullmatch(INHERITED_NAME, name)]
 
 
 def portable_variables() -> dict[str, str]:

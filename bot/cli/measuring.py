@@ -7,6 +7,7 @@ from pathlib import Path
 
 from bot.builds.kinds import Interpreter
 from bot.builds.unchanged import same_content
+from bot.builds.variables import inherited_settings
 from bot.cli.options import PREPARED, PREPARED_PLAIN
 from bot.cli.reporting import show
 from bot.cli.selection import Selection
@@ -77,6 +78,7 @@ def _invocation(arguments: Namespace, config: Config) -> Invocation:
         config=text(config.named_file) if config.named_file else None,
         pytest=list(map(text, arguments.pytest)),
         env=list(dict(arguments.env)),
+        inherited=inherited_settings(config.run.env),
         images=arguments.images and text(arguments.images),
         cache=arguments.cache and text(arguments.cache),
         device=arguments.device,

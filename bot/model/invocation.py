@@ -6,6 +6,8 @@ from pydantic import Field
 
 from bot.model.fields import MAX_CASES, MAX_SECONDS, BySide, Device, Model
 
+# Plain enough to stand unescaped in any form of the report.
+INHERITED_NAME = r"^[A-Z][A-Za-z0-9_]{0,99}$"
 _MANY = Field(max_length=MAX_CASES, fail_fast=True)
 
 
@@ -27,6 +29,8 @@ class Invocation(Model):
     pytest: Annotated[list[str], _MANY] = []
     # Names, and never values.
     env: Annotated[list[Annotated[str, Field(pattern=r"^[A-Za-z0-9_]+$")]], _MANY] = []
+    # The names of the frameworks' variables that the run took from its machine.
+    inherited: Annotated[list[Annotated[str, Field(pattern=INHERITED_NAME)]], _MANY] = []
     images: str | None = None
     cache: str | None = None
     device: Literal[Device, "auto"] | None = None

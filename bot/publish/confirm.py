@@ -10,6 +10,7 @@ from pathlib import Path
 
 import yaml
 
+from bot.builds.variables import is_inherited
 from bot.github import wheels
 from bot.github.client import ApiError, Client
 from bot.github.commits import merge_base
@@ -46,6 +47,7 @@ def confirm(command: PublishCommand, sources: list[Results]) -> None:
             by_action=True,
             builds=builds,
             env=env,
+            inherited=list(filter(is_inherited, claimed.inherited)),
             device=results.machine.device if device == "auto" else device,
             budget=claimed.budget,
             incomplete=claimed.incomplete or set(env) != set(claimed.env),

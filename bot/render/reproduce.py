@@ -14,6 +14,7 @@ from bot.verdict.judged import JudgedCase, JudgedRun
 
 # Hidden, so that pytest collects nothing that an artifact holds.
 FOLDER = ".speed-stats"
+_MAX_NAMED = 20
 # gh fills these in from the checkout's remote.
 _OF_THE_CHECKOUT = "repos/{owner}/{repo}"
 # What a comment, a log or a terminal would alter, or some shell would read even between single quotes.
@@ -111,7 +112,7 @@ def _downloads(builds: dict[Side, Origin], repository: str) -> list[str]:
 
 
 def _advice(how: Invocation, builds: dict[Side, Origin], lost_base: bool) -> Words:
-    """It holds nothing from the results, as it is not escaped."""
+    """It is not escaped, so of the results it holds only names that their schema keeps plain."""
     said = []
     if how.by_action:
         said.append(
@@ -125,6 +126,9 @@ def _advice(how: Invocation, builds: dict[Side, Origin], lost_base: bool) -> Wor
         )
     if how.env:
         said.append("First give each variable that it names the value that it had in the run.")
+    if how.inherited:
+        names = ", ".join(how.inherited[:_MAX_NAMED]) + " and more" * (len(how.inherited) > _MAX_NAMED)
+        said.append(f"The run also took {names} from its machine: export the same values.")
     if how.incomplete:
         said.append("The run had mounts or variables that it leaves out: see the workflow.")
     if lost_base:

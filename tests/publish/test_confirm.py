@@ -66,7 +66,10 @@ def test_what_github_and_the_workflow_confirm_is_kept(hub, pr, run, publish):
 def test_nothing_else_is(publish):
     sides = {side: {"given": "chosen==1"} for side in ("head", "base", "reference")}
     paths = dict.fromkeys(("config", "images", "cache"), "chosen") | {"pytest": ["chosen"]}
-    comment = publish(builds=sides, env=["chosen", "TASK"], min_launches=9, **paths)
+    comment = publish(
+        builds=sides, env=["chosen", "TASK"], min_launches=9, inherited=["Xchosen", "NCCL_ALGO"], **paths
+    )
+    assert "also took NCCL_ALGO from" in comment
     assert "chosen" not in comment and "min-launches" not in comment
     assert "first set HEAD_BUILD and BASE_BUILD and REFERENCE_BUILD" in comment
     assert "variables that it leaves out" in comment

@@ -55,7 +55,8 @@ def test_a_variables_name_cannot_be_shell(cli):
     assert cli("report", results(case(**CRASH), invocation={"env": ["A}$(id)"]})).code == 2
 
 
-def test_run_gives_what_was_typed_and_report_repeats_it(cli):
+def test_run_gives_what_was_typed_and_report_repeats_it(cli, monkeypatch):
+    monkeypatch.setenv("NCCL_ALGO", "hunter2")
     Path("bench.py").write_text("def case(framework, params):\n    raise ValueError\n")
     config('[[case]]\nname = "step"\nworkload = "bench.py:case"').rename("own.toml")
     Path("pictures").mkdir()
@@ -66,5 +67,6 @@ def test_run_gives_what_was_typed_and_report_repeats_it(cli):
     ran = cli("run", *typed)
     command = command_in(ran.out)
     assert pasted(command, TASK="hunter2").stdout.decode().split("\0") == ["run", *typed, "--case=step", ""]
+    assert "NCCL_ALGO" in ran.out.partition("The run also took")[2]
     assert "hunter2" not in ran.out + Path("speed-stats.json").read_text()
     assert command_in(cli("report", "speed-stats.json").out) == command
