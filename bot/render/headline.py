@@ -27,6 +27,8 @@ def headline(judged: JudgedRun) -> str:
         text = "❌ some results cannot be read" if judged.unreadable else "❌ the run was cut off"
     elif doubts := sum(case.in_doubt for case in cases):
         text = f"⚠️ unsure about {doubts} {of_all}"
+    elif cases and counts["skipped"] == len(cases):
+        text = "⚠️ nothing was measured"
     elif counts["new"]:
         text = "figures only: nothing could have failed on speed"
     else:

@@ -1,5 +1,6 @@
 """The table of cases: its order, its columns and what they mean."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
@@ -13,7 +14,7 @@ from bot.render.misses import Miss, misses
 from bot.render.words import MARKS, Words, is_faster, mark
 from bot.verdict.figures import percent
 from bot.verdict.findings import AgainstBase, Threshold
-from bot.verdict.judged import JudgedCase
+from bot.verdict.judged import CaseVerdict, JudgedCase
 
 # More passes than this are folded: when they are all there is to see, and beside a failure or a doubt.
 MAX_PASSES, MAX_PASSES_IN_TROUBLE = 20, 5
@@ -30,6 +31,7 @@ class Row:
     numbers: list[float | None] = field(default_factory=list)
     misses: list[Miss] = field(default_factory=list)
     folded: bool = False
+    skipped: bool = False
 
 
 @dataclass(frozen=True)
@@ -67,13 +69,16 @@ def columns_of(cases: list[JudgedCase]) -> list[Column]:
 
 def rows_of(cases: list[JudgedCase], columns: list[Column]) -> list[Row]:
     most = MAX_PASSES_IN_TROUBLE if any(case.failed or case.in_doubt for case in cases) else MAX_PASSES
-    fold = sum(case.verdict == "pass" for case in cases) > most
+    harmless = Counter(case.verdict for case in cases if not case.in_doubt)
+    limits: dict[CaseVerdict, int] = {"pass": most, "skipped": MAX_PASSES_IN_TROUBLE}
+    folded = {verdict for verdict, limit in limits.items() if harmless[verdict] > limit}
     rows = []
     for case in cases:
         cells = [column.cell(case) for column in columns]
         figures, numbers = [Words(text) for text, _ in cells], [number for _, number in cells]
         verdict = Words(MARKS.get(case.verdict, "") + case.verdict)
-        rows.append(Row(case.name, verdict, figures, numbers, misses(case), fold and case.verdict == "pass"))
+        fold = case.verdict in folded and not case.in_doubt
+        rows.append(Row(case.name, verdict, figures, numbers, misses(case), fold, case.verdict == "skipped"))
     return rows
 
 

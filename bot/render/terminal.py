@@ -15,7 +15,7 @@ from bot.render.words import settings
 from bot.system.text import inert, one_line
 from bot.verdict.judged import JudgedRun
 
-# A longer name is folded: always past the second width, and past the first if the figures need the room.
+# A name is folded past the first width if the figures need the room, and past the second if the headings do.
 MIN_NAME, MAX_NAME = 12, 32
 
 
@@ -32,7 +32,8 @@ def render_terminal(judged: JudgedRun, width: int) -> RenderableType:
             parts.append(_text(f"{row.verdict} {row.name}: {missed}"))
     parts.append(table)
     if left_out:
-        parts.append(_text(f"{len(left_out)} more passed. --format markdown lists them all."))
+        skipped = " or were skipped" * any(row.skipped for row in left_out)
+        parts.append(_text(f"{len(left_out)} more passed{skipped}. --format markdown lists them all."))
     if view.legend:
         parts.append(Padding(_text(view.legend, "dim"), (0, 0, 1, 0), expand=False))
     if view.dependencies:
@@ -67,8 +68,7 @@ def _table(headings: list[str], rows: list[list[str]], width: int) -> Table:
     ]
     widths[0] = min(widths[0], MIN_NAME)
     widths[1] = max(widths[1], whole[1])
-    whole[0] = min(whole[0], MAX_NAME)
-    for wanted in (whole, [len(heading) for heading in headings]):
+    for wanted in ([min(whole[0], MAX_NAME), *whole[1:]], [len(heading) for heading in headings], whole):
         for index, most in enumerate(wanted):
             spare = width - 2 * len(widths) - sum(widths)
             widths[index] += max(0, min(spare, most - widths[index]))
