@@ -21,15 +21,23 @@ def with_paths(config: Config, paths: Iterable[str]) -> Config:
 
 
 def with_tests(config: Config, collected: Collected) -> Config:
-    """A path for which no test is named keeps its case, which can only be an error."""
-    cases, taken = [], {case.name for case in config.cases}
+    """A test belongs to the narrowest path that holds it.
+
+    A path for which no test is named keeps its case, which can only be an error.
+    """
+    paths = {
+        case.uncollected: collected.get(case.uncollected, ()) for case in config.cases if case.uncollected
+    }
+    widest_first = sorted(paths, key=lambda path: (-len(paths[path]), len(path)))
+    owners = {name: path for path in widest_first for name in paths[path]}
+    own = {case.name for case in config.cases}
+    cases, taken = [], set(own)
     for case in config.cases:
-        names = [
-            name for name in dict.fromkeys(collected.get(case.uncollected or "", ())) if name not in taken
-        ]
+        held = dict.fromkeys(paths.get(case.uncollected or "", ()))
+        names = [name for name in held if owners[name] == case.uncollected and name not in taken]
         taken.update(names)
         tests = [case.model_copy(update={"name": name, "params": {"test": name}}) for name in names]
-        cases += tests or [case]
+        cases += tests if held.keys() - own else [case]
     return config.model_copy(update={"cases": cases})
 
 

@@ -16,6 +16,7 @@ from bot.measure.workers.connection import WorkerFailed
 from bot.measure.workers.pool import Pool
 from bot.model.fields import Side
 from bot.model.results import CaseResult, Failure
+from bot.worker.messages import NOT_COLLECTED
 
 # How many of a case's launches may be dropped because the machine was disturbed.
 MAX_REPEATS = 2
@@ -130,6 +131,9 @@ class CaseRun:
                 result.failures[side] = Failure(cause=f"skipped it: {why}", unsupported=True)
         elif "base" in self.sides() and "base" not in skips:
             result.failures["head"] = Failure(cause=f"skipped it, although base did not: {skips['head']}")
+        elif {*skips.values()} == {NOT_COLLECTED} and "base" not in result.failures:
+            cause = "its id changes from one process to the next. Give its parameters fixed `ids`"
+            result.failures["head"] = Failure(cause=cause)
         else:
             result.skipped = skips["head"]
 

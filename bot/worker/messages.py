@@ -25,6 +25,7 @@ TOKEN_VARIABLE = "SPEED_STATS_WORKER"
 NUMBER_NAME, NUMBER_UNIT = r"^[A-Za-z][A-Za-z0-9]*([ _][A-Za-z0-9]+)*$", r"^[A-Za-zµ%/ ]{0,20}$"
 MAX_NUMBERS = 16
 MAX_NAME = 200
+NOT_COLLECTED = "pytest does not collect it"
 
 LOADING, FORWARD, BACKWARD, OPTIMIZER = "data loading", "forward", "backward", "optimizer"
 WAITING = "wait for other ranks"

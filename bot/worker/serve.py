@@ -14,7 +14,7 @@ from time import perf_counter
 from typing import Any
 
 from . import cores, memory
-from .messages import TOKEN_VARIABLE, Reply, Skipped, cause_of
+from .messages import TOKEN_VARIABLE, Relayed, Reply, Skipped, cause_of
 from .step import Step, take_samples
 from .workloads import kind_module, lingering, with_step
 
@@ -92,7 +92,12 @@ class _Worker:
 
     def time(self, count: int, repeat: int = 1) -> Reply:
         with cores.threads_placed(apart=count * repeat > 1):
-            return take_samples(self.step, self.framework.wait, count, repeat)
+            try:
+                return take_samples(self.step, self.framework.wait, count, repeat)
+            except Exception as error:
+                if self.step.advice and self.step.losses:
+                    raise Relayed(f"{cause_of(error)[:800]}. {self.step.advice}") from error
+                raise
 
     def finish(self) -> Reply:
         while lingering:

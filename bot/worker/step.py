@@ -28,6 +28,8 @@ class Step:
     stop: Callable[[], None] = lambda: None
     set_up: Callable[[], None] | None = None
     returns_loss: bool = True
+    # For the error of a step that worked at first.
+    advice: str = ""
     losses: list[float | None] = field(default_factory=list)
 
     def stretches(self, steps: int, wait: Callable[[], None]) -> Iterator[int]:

@@ -112,7 +112,7 @@ def test_fixtures_classes_parameters_and_marks_work_and_other_tests_are_not_run(
                     raise SystemError
                 @pytest.mark.xfail
                 def test_known(benchmark):
-                    raise SystemError
+                    benchmark(int, "x")
                 def test_unused(benchmark):
                     pass
                 def test_ordinary():
@@ -172,6 +172,8 @@ def test_a_pedantic_set_up_runs_before_every_call_and_is_not_timed(run):
         ("benchmark/test_it.py", ""),
         ("toy/tests/test_it.py", ""),
         ("toy/test_it.py", ""),
+        ("toy/testing/test_it.py", ""),
+        ("tests/test_it.py", "python_files = *.py"),
         ("tests/test_it.py", "addopts = --import-mode=importlib"),
     ],
 )
@@ -282,6 +284,52 @@ def test_a_slower_test_fails_and_its_profile_leaves_the_set_up_out(run, monkeypa
     assert (ran.code, ran.verdicts) == (1, {"test_a.py::test_a": "fail"})
     profile = json.dumps(ran.json["cases"][0])
     assert ("toy.slow" in profile, "toy.make" in profile) == (True, False)
+
+
+def test_only_tests_come_from_the_checkout_whatever_the_builds_modules_are_called(cli, run):
+    source = "from toy import core, hyperframe\nassert core.BUILT and hyperframe.BUILT\n" + ONE
+    own = ["toy/core.py", "toy/hyperframe/__init__.py"]
+    write(dict.fromkeys([*own, "toy/__init__.py", "toy/hyperframe/test_it.py"], "") | {"b/core.py": source})
+    head = build("head", **dict.fromkeys(own, "BUILT = 1"))
+    ran = cli("run", f"--head={head}", "--pytest=b/core.py", "--list", "--device=cpu")
+    assert (ran.code, "b/core.py::test_one" in ran.out) == (0, True)
+
+
+def test_paths_may_overlap_and_the_narrowest_gives_the_limits(run):
+    paths = {"tests": 7, "tests/test_a.py": 6, "tests/test_a.py::test_one": 5}
+    config("".join(f'[[pytest]]\npath = "{path}"\ntolerance = "{n}00%"\n' for path, n in paths.items()))
+    write({"tests/test_a.py": ONE + ONE.replace("one", "one_more")})
+    assert run().code == 0
+    settings, results = load_config(None), [load_results(Path("speed-stats.json"))]
+    judged = judge(results, expected_cases(settings, "cpu", results), settings)
+    assert {case.name.partition("::")[2]: case.step_time.tolerance for case in judged.cases} == {
+        "test_one": 5,
+        "test_one_more": 6,
+    }
+
+
+def test_a_test_that_cannot_be_timed_says_why_and_logs_are_not_kept(run, monkeypatch):
+    monkeypatch.setattr("bot.measure.accidents.TRIES", 1)
+    write(
+        {
+            "test_odd.py": """
+                import logging, os, pytest
+                def test_once(benchmark): benchmark.pedantic([1].pop, rounds=1)
+                def test_exits(benchmark): pytest.exit("bye")
+                def test_late(benchmark): benchmark(pytest.skip, "no")
+                @pytest.mark.parametrize("pid", [os.getpid()])
+                def test_id(benchmark, pid): benchmark(int)
+                def test_logs(benchmark, caplog):
+                    benchmark(logging.getLogger("toy").warning, "hello")
+                    assert caplog.messages == ["hello"]
+            """
+        }
+    )
+    run("--pytest=.")
+    causes = {name[18:].partition("[")[0]: case.failures.get("head") for name, case in measured().items()}
+    assert causes.pop("logs") is None
+    said = {"once": "pass `setup`", "exits": "pytest.exit: bye", "late": "too late: no", "id": "fixed `ids`"}
+    assert {name: failure.cause[-len(said[name]) :] for name, failure in causes.items()} == said
 
 
 class TestInstalled:

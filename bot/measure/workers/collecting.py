@@ -52,7 +52,7 @@ def _ask(
 ) -> Collected:
     """Only head must collect them `whole`. What base lacks is new."""
     (reply,) = worker.ask("collect", kind=Benchmarks.module, params=params, device=device)
-    tests = {path: reply.collected.pop(place, []) for path, place in paths.items()}
+    tests = {path: reply.collected.get(place, []) for path, place in paths.items()}
     if whole:
         for file, why in reply.unreadable.items():
             worker.fail(f"{file}: {why}")

@@ -6,12 +6,18 @@ import gc
 from functools import partial
 from typing import Any, Callable
 
+import pytest
+from _pytest.logging import LogCaptureHandler
 from pytest_benchmark.fixture import BenchmarkFixture
 
+from ...messages import Relayed
 from ...step import Step
 
 _FIXTURE: Any = BenchmarkFixture
 _TIME_ONCE = _FIXTURE.pedantic
+_NEEDS_SET_UP = (
+    "The target is called many times, whatever `rounds` says. If it needs fresh state, pass `setup`"
+)
 
 
 class _Call:
@@ -47,17 +53,25 @@ def hand_over_to(use: Callable[[Step], None]) -> None:
         setup: Any = None,
         teardown: Any = None,
         *_counts: int,
+        advice: str = _NEEDS_SET_UP,
         **_named_counts: int,
     ) -> Any:
         call = _Call(target, args, kwargs or {}, setup, teardown)
         step = Step(partial(target, *args, **kwargs or {}), returns_loss=False)
         if setup or teardown:
             step.run, step.set_up = call.run, call.set_up
+        if not setup:
+            step.advice = advice
         collects = gc.isenabled()
         if fixture._disable_gc:
             gc.disable()
         try:
-            use(step)
+            with pytest.MonkeyPatch.context() as patch:
+                # pytest keeps each record that is logged, which would look like a leak.
+                patch.setattr(LogCaptureHandler, "emit", lambda handler, record: handler.format(record))
+                use(step)
+        except (pytest.skip.Exception, pytest.xfail.Exception) as why:
+            raise Relayed(f"it skips inside the timed function, which is too late: {why}") from None
         finally:
             if collects:
                 gc.enable()
@@ -68,6 +82,6 @@ def hand_over_to(use: Callable[[Step], None]) -> None:
 
     def plain(*arguments: Any, **kwargs: Any) -> Any:
         """A keyword of any name belongs to the target."""
-        return pedantic(arguments[0], arguments[1], arguments[2:], kwargs)
+        return pedantic(arguments[0], arguments[1], arguments[2:], kwargs, advice="")
 
     _FIXTURE.pedantic, _FIXTURE.__call__ = pedantic, plain

@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any, Callable, Iterator
 
 import pytest
+from _pytest.skipping import xfailed_key
 
-from ...messages import MAX_NAME, Relayed, Skipped, cause_of
+from ...messages import MAX_NAME, NOT_COLLECTED, Relayed, Skipped, cause_of
 from ...step import Step
 from .fixture import hand_over_to
 from .imports import InstalledFirst
@@ -31,7 +32,7 @@ class Suite:
         self.unreadable: dict[str, str] = {}
         self._skips: dict[str, str] = {}
         self._problem: Exception | None = None
-        self._importer = InstalledFirst(built)
+        self._importer = InstalledFirst(built, paths)
         self._importer.go_first()
         sys.path.append(str(Path.cwd()))  # As under `python -m pytest`.
         config = configured(paths, scratch, self)
@@ -48,24 +49,33 @@ class Suite:
         gc.freeze()
 
     def by_path(self) -> dict[str, list[str]]:
-        """A test belongs to the most exact path that holds it."""
-        found: dict[str, list[str]] = {path: [] for path in self._paths}
-        for name, item in self._items.items():
-            found[max((path for path in self._paths if _holds(path, item)), key=len)].append(name)
-        return found
+        """Paths may overlap."""
+        return {
+            path: [name for name, item in self._items.items() if _holds(path, item)] for path in self._paths
+        }
 
     def run(self, name: str, use: Callable[[Step], None]) -> None:
         if name not in self._items:
             raise Skipped(self._why_absent(name))
         item, uses = self._items[name], [use]
-        # A test that a plugin runs again is not timed again.
-        hand_over_to(lambda step: uses.pop()(step) if uses else None)
+
+        def time_once(step: Step) -> None:
+            """Not again if a plugin runs the test again, and not at all if it is expected to fail."""
+            if uses and not _is_expected_to_fail(item):
+                uses.pop()(step)
+
+        hand_over_to(time_once)
         self._problem = None
         # Which test comes next is known only now, so the last one left its module's fixtures standing.
         self._session._setupstate.teardown_exact(item)
-        item.ihook.pytest_runtest_protocol(item=item, nextitem=item.parent)
+        try:
+            item.ihook.pytest_runtest_protocol(item=item, nextitem=item.parent)
+        except pytest.exit.Exception as stop:
+            raise Relayed(f"it called pytest.exit: {stop.msg}") from None
         if self._problem:
             raise self._problem
+        if uses and _is_expected_to_fail(item):
+            raise Skipped("it is expected to fail.")
         if uses:
             raise Skipped("it never calls its benchmark fixture")
 
@@ -76,12 +86,11 @@ class Suite:
     def _why_absent(self, name: str) -> str:
         places = {**self._skips, **self.unreadable}
         reasons = (why for place, why in places.items() if _lies_in(name, place))
-        return next(reasons, "pytest does not collect it")
+        return next(reasons, NOT_COLLECTED)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_load_initial_conftests(self, early_config: pytest.Config) -> None:
-        named = [Path(path.partition("::")[0]).name for path in self._paths]
-        self._importer.test_files += [*early_config.getini("python_files"), *named]
+        self._importer.test_files += early_config.getini("python_files")
         self._importer.go_first()
 
     def pytest_itemcollected(self, item: pytest.Item) -> None:
@@ -126,9 +135,15 @@ def _is_benchmark(item: pytest.Item) -> bool:
     return "benchmark" in getattr(item, "fixturenames", ())
 
 
+def _is_expected_to_fail(item: pytest.Item) -> bool:
+    return item.stash.get(xfailed_key, None) is not None
+
+
 def _holds(path: str, item: pytest.Item) -> bool:
     file, _, test = path.partition("::")
-    return Path(file) in (item.path, *item.path.parents) and item.nodeid.partition("::")[2].startswith(test)
+    own = item.nodeid.partition("::")[2]
+    is_named = not test or own == test or own.startswith((test + "::", test + "["))
+    return is_named and Path(file) in (item.path, *item.path.parents)
 
 
 def _lies_in(test: str, place: str) -> bool:
