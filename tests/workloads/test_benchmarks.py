@@ -308,6 +308,12 @@ def test_paths_may_overlap_and_the_narrowest_gives_the_limits(run):
     }
 
 
+def test_a_path_may_lie_outside_the_folder_of_pytests_config(run):
+    write({"one/pytest.ini": "[pytest]", "one/test_a.py": ONE, "two/test_b.py": ONE})
+    ran = run("--pytest=one", "--pytest=two")
+    assert (ran.code, timed()) == (0, ["test_a.py::test_one", "../two/test_b.py::test_one"])
+
+
 def test_a_test_that_cannot_be_timed_says_why_and_logs_are_not_kept(run, monkeypatch):
     monkeypatch.setattr("bot.measure.accidents.TRIES", 1)
     write(

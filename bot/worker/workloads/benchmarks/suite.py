@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import hashlib
+import os
 import sys
 import unicodedata
 from pathlib import Path
@@ -43,7 +44,7 @@ class Suite:
         except pytest.UsageError:
             if not (self.unreadable or self._skips):
                 raise
-        self._items = {name_of(item.nodeid): item for item in self._session.items if _is_benchmark(item)}
+        self._items = {name_of(_id_of(item)): item for item in self._session.items if _is_benchmark(item)}
         # Or each test's garbage collections would go through all of pytest, and all the other tests.
         gc.collect()
         gc.freeze()
@@ -129,6 +130,13 @@ def name_of(node_id: str) -> str:
     if len(name) <= MAX_NAME:
         return name
     return f"{name[: MAX_NAME - 9]}~{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+
+
+def _id_of(item: pytest.Item) -> str:
+    """Outside its root folder, pytest's own ids depend on the path that it was given, and may clash."""
+    if item.config.rootpath in item.path.parents:
+        return item.nodeid
+    return f"{os.path.relpath(item.path, item.config.rootpath)}::{item.nodeid.partition('::')[2]}"
 
 
 def _is_benchmark(item: pytest.Item) -> bool:
