@@ -22,7 +22,7 @@ inputs:
   workflow:
     description: "the file of the workflow that builds the wheel, such as ci.yml"
   head:
-    description: "the build under test; default on the command line: the newest OneFlow release"
+    description: "the build under test; default on the command line: the pinned OneFlow release"
   head-artifact:
     description: "the artifact that holds the wheel under test"
   run-id:

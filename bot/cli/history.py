@@ -8,6 +8,7 @@ from pathlib import Path
 
 from bot.bisect.line import first_parents
 from bot.cli.recording import entries_to_record, record
+from bot.config.benchmarks import case_named
 from bot.config.schema import Config, load_config
 from bot.errors import InputError
 from bot.history import store
@@ -18,6 +19,7 @@ from bot.render.bisect import BisectCommands
 from bot.render.history import render_history, render_history_json
 from bot.system.text import inert
 from bot.system.writing import write_whole
+from bot.workloads.benchmarks import WORKLOAD
 
 _MAX_PROBLEMS = 10
 
@@ -37,7 +39,10 @@ def history(arguments: Namespace) -> int:
     _warn_of_idle_acceptances(config, series)
     if series:
         stepped = {step.last for each in series for track in each.tracks() for step in track.steps}
-        commands = BisectCommands(config.named_file, first_parents(stepped))
+        tests = {
+            each.case for each in series if each.workload == WORKLOAD and not case_named(config, each.case)
+        }
+        commands = BisectCommands(config.named_file, first_parents(stepped), tests)
         print((render_history_json if arguments.format == "json" else render_history)(series, commands))
         if arguments.dashboard:
             _plot(series, arguments.dashboard, arguments.commit_url, problems, commands)

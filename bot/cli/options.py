@@ -115,7 +115,7 @@ OPTIONS = [
     Option("branch", "NAME", "the default branch, if init cannot tell", cli="init"),
 
     # What to measure, and how
-    Option("head", "BUILD", "the build under test; default on the command line: the newest OneFlow release",
+    Option("head", "BUILD", "the build under test; default on the command line: the pinned OneFlow release",
            cli="run prepare calibrate", action="measure doctor"),
     Option("head-artifact", "NAME", "the artifact that holds the wheel under test",
            action="measure follow resolve"),
@@ -129,7 +129,7 @@ OPTIONS = [
            action="measure", default="10min"),
     Option("reference", "BUILD", "such as torch==2.7.1, or none; default: PyTorch, if head is a framework",
            cli="run prepare", action="measure"),
-    Option("device", None, "default: auto, which is CUDA when there is a GPU",
+    Option("device", None, "default: auto, which is CUDA when there is a GPU and the build has a framework",
            cli="run prepare calibrate", choices=("auto", "cuda", "cpu")),
     Option("images", "FOLDER", "an ImageFolder for the dataloader; default: generated",
            cli="run prepare calibrate", check=Path),

@@ -66,7 +66,9 @@ class GateConfig(Tolerances):
 class RunConfig(Model):
     """How cases are measured."""
 
-    device: Literal[Device, "auto"] = Field(default="auto", description="auto is CUDA when there is a GPU.")
+    device: Literal[Device, "auto"] = Field(
+        default="auto", description="auto is CUDA when there is a GPU and the build has a framework."
+    )
     min_launches: int = Field(
         default=MIN_LAUNCHES,
         ge=MIN_LAUNCHES,

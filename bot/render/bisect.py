@@ -2,7 +2,7 @@
 
 import json
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -141,12 +141,15 @@ class BisectCommands:
 
     config: Path | None = None
     parents: Mapping[str, str] = field(default_factory=dict)
+    # The pytest benchmarks that the config does not name.
+    loose_tests: Collection[str] = ()
 
     def of(self, case: str, step: Change) -> str | None:
         """None for a speed-up, and where there are no commits to choose from."""
         if step.change <= 0 or not step.previous or self.parents.get(step.last, "").startswith(step.previous):
             return None
         words = ["speed-stats", "bisect", f"{GIT}{step.previous[:12]}..{step.last[:12]}", f"--case={case}"]
+        words += [f"--pytest={case.partition('::')[0]}"] if case in self.loose_tests else []
         words += [f"--config={self.config}"] if self.config else []
         # Dropping what cannot be printed after quoting could undo the quotes. To --case, ? is any character.
         return shlex.join("".join(each if each.isprintable() else "?" for each in word) for word in words)

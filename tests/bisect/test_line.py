@@ -108,6 +108,13 @@ def test_a_step_gives_the_command_in_every_form(name):
     )
 
 
+def test_a_test_that_the_config_does_not_name_brings_its_file():
+    name = "bench/test_a.py::test_b[1]"
+    history = [replace(histories.series(steps=[(20, 0.2)]), case=name)]
+    command = render_history(history, BisectCommands(loose_tests={name})).splitlines()[2]
+    assert shlex.split(command)[3:] == [f"--case={name}", "--pytest=bench/test_a.py"]
+
+
 def test_what_cannot_be_printed_does_not_undo_the_quotes():
     history = [replace(histories.series(steps=[(20, 0.2)]), case="a\n\x1b[")]
     command = render_history(history, BisectCommands(Path("c"))).splitlines()[2]
