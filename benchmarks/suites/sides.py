@@ -60,6 +60,8 @@ class Pair:
         storage, start = self.folder / f"storage{bool(planted)}", time.monotonic()
         shutil.rmtree(storage, ignore_errors=True)
         options = [*tests, f"--benchmark-max-time={seconds}", f"--benchmark-storage=file://{storage}"]
+        # Without a warm-up it counts its rounds by the first, slow call, and uses only part of the time.
+        options += ["--benchmark-warmup=on", "--benchmark-warmup-iterations=5"]
         self._pytest(self.base, [*options, "--benchmark-save=base"], planted)
         said = self._pytest(
             self.head, [*options, "--benchmark-compare", f"--benchmark-compare-fail={RULE}"], planted
