@@ -203,7 +203,11 @@ def test_a_waiting_side_is_frozen_whole_although_a_thread_of_it_never_sleeps(env
     burn = "import _thread, hashlib; _thread.start_new_thread(hashlib.pbkdf2_hmac, ('md5', b'', b'', 10**9))"
     head = planted(environment, at_start=f"{burn}; open('{Path.cwd()}/head', 'w').write(str(os.getpid()))")
     look = f"""
-        state = open("/proc/" + open("{Path.cwd()}/head").read() + "/stat").read().split()[2]
+        for _ in range(100):  # A process stops only once the kernel next runs it.
+            state = open("/proc/" + open("{Path.cwd()}/head").read() + "/stat").read().split()[2]
+            if state == "T":
+                break
+            time.sleep(0.002)
         print(state, file=open("{Path.cwd()}/states", "a"), flush=True)
     """
     config(beside_a_base(), case_table(shape=SMALL, params=FORWARD))
