@@ -51,14 +51,19 @@ def _select(arguments: Namespace, config: Config) -> tuple[Host, Selection]:
     selection = Selection(config, host.device, arguments.pytest, arguments.case, arguments.shard)
     # A missing file is reported before anything is installed.
     for case in selection.cases():
-        case.own_tests() if case.uncollected else case.own_function()
+        if case.uncollected:
+            case.own_tests()
+        else:
+            case.own_function()
     return host, selection
 
 
-def _read(arguments: Namespace, config: Config, may_start: bool = True) -> tuple[session.Request, Selection]:
-    host, selection = _select(arguments, config)
+def _request(
+    arguments: Namespace, host: Host, selection: Selection, may_start: bool = True
+) -> session.Request:
+    config = selection.config
     request = session.Request({}, selection.cases(), config.run, host, cache_root(arguments.cache))
-    return with_builds(request, arguments, bool(selection.config.cases), may_start), selection
+    return with_builds(request, arguments, bool(config.cases), may_start)
 
 
 def _begin(request: session.Request) -> Results:
@@ -141,9 +146,9 @@ def run(arguments: Namespace) -> int:
 
 def _list(arguments: Namespace, config: Config) -> int:
     """Tests are collected only if a head is named, since that installs and runs it."""
-    _, selection = _select(arguments, config)
+    host, selection = _select(arguments, config)
     if arguments.head is not None and any(case.uncollected for case in selection.cases()):
-        request, selection = _read(arguments, config)
+        request = _request(arguments, host, selection)
         with display() as progress:
             selection.take(session.collect_only(request, progress))
     cases = selection.cases()
@@ -158,7 +163,8 @@ def _list(arguments: Namespace, config: Config) -> int:
 def compare(arguments: Namespace, config: Config, profile: bool = True) -> JudgedRun:
     """Measures the builds that the arguments name, writes the results and judges them."""
     config.run.min_launches = max(arguments.min_launches, config.run.min_launches)
-    request, selection = _read(arguments, config)
+    host, selection = _select(arguments, config)
+    request = _request(arguments, host, selection)
     results = _begin(request)
     results.invocation = _invocation(arguments, config)
     _require_reach(selection, request)
@@ -175,7 +181,7 @@ def compare(arguments: Namespace, config: Config, profile: bool = True) -> Judge
 
 
 def prepare(arguments: Namespace) -> int:
-    request, _ = _read(arguments, load_config(arguments.config), may_start=False)
+    request = _request(arguments, *_select(arguments, load_config(arguments.config)), may_start=False)
     if _begin(request).finished:
         return 0
     # An interpreter has nothing to prepare, and starting it would run what is installed there.
@@ -193,7 +199,8 @@ def prepare(arguments: Namespace) -> int:
 
 def calibrate(arguments: Namespace) -> int:
     config = load_config(arguments.config)
-    request, selection = _read(arguments, config)
+    host, selection = _select(arguments, config)
+    request = _request(arguments, host, selection)
     request = replace(request, builds=dict.fromkeys(("head", "base"), request.builds["head"]))
     results = session.begin(request.cases, request.host)
     results.invocation = _invocation(Namespace(**vars(arguments) | {"base": arguments.head}), config)

@@ -131,14 +131,15 @@ class Inquiry:
             self._long_judged = self._judge(run.case, result.only(long))
 
     def _choose_company(self, judge: Judge, launch: int) -> None:
-        result = self.run.result
-        (launches := self._back if result.after else self._alone).append(launch)
-        if (
-            not (result.after or len(launches) == ALONE)
-            or judge(self.run.case, result.only(launches)).looks_worse
-        ):
-            return
-        result.after = [] if result.after else [each.case.name for each in self.company]
+        case, result = self.run.case, self.run.result
+        if result.after:
+            self._back.append(launch)
+            if not judge(case, result.only(self._back)).looks_worse:
+                result.after = []
+        else:
+            self._alone.append(launch)
+            if len(self._alone) == ALONE and not judge(case, result.only(self._alone)).looks_worse:
+                result.after = [each.case.name for each in self.company]
 
     def _always_worse(self) -> bool:
         """Whether each of its first launches looks worse, even if by amounts too uneven for an interval."""

@@ -5,6 +5,8 @@ import unicodedata
 from pathlib import Path
 from typing import Literal
 
+from bot.worker.messages import MAX_NAME
+
 # What a pull request's wheel was built from.
 Built = Literal["head", "merge"]
 FULL_SHA = r"^[0-9a-f]{40,64}$"
@@ -37,8 +39,8 @@ def case_name(text: str) -> str:
 def tests_path(text: str) -> str:
     """In one spelling, since the config and the results are matched by it."""
     file, colons, test = text.strip().partition("::")
-    if not file or "\0" in text or len(text) > 200:
-        raise ValueError("write the path of a folder or a file, in up to 200 characters")
+    if not file or "\0" in text or len(text) > MAX_NAME:
+        raise ValueError(f"write the path of a folder or a file, in up to {MAX_NAME} characters")
     return f"{Path(file)}{colons}{test}"
 
 

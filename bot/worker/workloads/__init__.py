@@ -25,15 +25,10 @@ def kind_module(kind: str) -> Any:
 def with_step(
     framework: Framework, kind: str, workload: str, params: dict[str, Any], use: Callable[[Step], None]
 ) -> None:
+    framework.seed(framework.rank)
     module = kind_module(kind)
     if hasattr(module, "host"):
-        framework.seed(framework.rank)
         module.host(params, use)
     else:
-        use(make_step(framework, kind, workload, params))
-
-
-def make_step(framework: Framework, kind: str, workload: str, params: dict[str, Any]) -> Step:
-    framework.seed(framework.rank)
-    step = kind_module(kind).build(framework, params, workload)
-    return step if isinstance(step, Step) else Step(step)
+        step = module.build(framework, params, workload)
+        use(step if isinstance(step, Step) else Step(step))
