@@ -1,7 +1,6 @@
 """Splits a suite over several runners. The split depends on the config alone, so all runners agree."""
 
 from bot.config.schema import Case
-from bot.workloads.benchmarks import WORKLOAD
 
 # An estimate of the seconds that a side takes to set a case up.
 _SET_UP = 1.5
@@ -16,12 +15,12 @@ def shard(cases: list[Case], index: int, count: int) -> list[Case]:
 
     Tests are dealt out apart from the other cases, as they are collected later. Every shard collects them.
     """
-    tests = [case for case in cases if case.workload == WORKLOAD]
+    tests = [case for case in cases if case.kind.collected]
     mine = {case.name for case in tests[index - 1 :: count]} | {
         case.name for case in tests if case.uncollected
     }
     loads = [0.0] * min(count, len(cases))
-    for case in sorted((case for case in cases if case.workload != WORKLOAD), key=cost, reverse=True):
+    for case in sorted((case for case in cases if not case.kind.collected), key=cost, reverse=True):
         lightest = loads.index(min(loads))
         loads[lightest] += cost(case)
         if lightest == index - 1:

@@ -10,34 +10,35 @@ from bot.machine.disturbance import disturbances
 from bot.machine.monitor import Monitor
 from bot.measure.accidents import Accidents, lacks_something
 from bot.measure.pace import Pace
+from bot.measure.refusals import Refusals
 from bot.measure.task import Task
 from bot.measure.turns import Measured, SidesSkipped, rehearse, shuffled, take_turns
 from bot.measure.workers.connection import WorkerFailed
 from bot.measure.workers.pool import Pool
 from bot.model.fields import Side
-from bot.model.results import CaseResult, Failure
-from bot.worker.messages import NOT_COLLECTED
+from bot.model.results import CaseResult
 
 # How many of a case's launches may be dropped because the machine was disturbed.
 MAX_REPEATS = 2
 
 
 class CaseRun:
-    def __init__(self, case: Case, result: CaseResult, task: Task, pool: Pool, monitor: Monitor) -> None:
+    def __init__(
+        self, case: Case, result: CaseResult, task: Task, pool: Pool, monitor: Monitor, room: float = 1
+    ) -> None:
+        """`room` is the part of a launch's usual time that it gets."""
         self.case = case
         self.result = result
         self.task = task
         self.pace: Pace | None = None
-        # The part of a launch's usual time that it gets.
-        self.room = 1.0
+        self.refusals = Refusals(result)
         # From the latest launch: one side's unrepeated sample, its turn, and all else that it does.
         self.sample_seconds = self.turn_seconds = self.untimed_seconds = 0.0
         self.steps_per_sample = 1
         self._pool = pool
         self._monitor = monitor
+        self._room = room
         self._together = len(pool.sides)
-        # Head's failure, if it had no code for the GPU where base had.
-        self._lacks_code: Failure | None = None
         self._accidents = {False: Accidents(), True: Accidents()}
         slow = task.device == "cpu" and case.kind.slow_to_start(case.params)
         if slow and "reference" in pool.sides and case.min_relative_speed is None:
@@ -61,7 +62,7 @@ class CaseRun:
     @property
     def rehearsed_rounds(self) -> int:
         """When it runs only to come before another case."""
-        return math.ceil(self.pace.rounds * self.room) if self.pace else 0
+        return math.ceil(self.pace.rounds * self._room) if self.pace else 0
 
     def sides(self) -> list[Side]:
         """Beside a base, a reference that no threshold needs takes part in the first launch only."""
@@ -96,7 +97,7 @@ class CaseRun:
                     self.result.crashes.append({unexplained.side: unexplained.failure})
                 self._record(parts, long)
             except SidesSkipped as skipped:
-                self._heed(skipped.reasons)
+                self.refusals.heed(skipped.reasons, "base" in self.sides())
                 if self.runnable:
                     continue
             except WorkerFailed as error:
@@ -116,27 +117,6 @@ class CaseRun:
             break
         self.result.seconds = round((self.result.seconds or 0) + time.monotonic() - start, 2)
 
-    def charge_missing_code(self) -> None:
-        """For when head has run another case on the GPU, which shows that the runner suits the build."""
-        if self._lacks_code:
-            cause = "has no GPU code for this case, although base has and head runs other cases"
-            self.result.failures["head"] = self._lacks_code.model_copy(update={"cause": cause})
-            self.result.skipped = None
-
-    def _heed(self, skips: dict[Side, str]) -> None:
-        """A pull request must not get a benchmark out of the way by making it skip."""
-        result = self.result
-        if "head" not in skips:
-            for side, why in skips.items():
-                result.failures[side] = Failure(cause=f"skipped it: {why}", unsupported=True)
-        elif "base" in self.sides() and "base" not in skips:
-            result.failures["head"] = Failure(cause=f"skipped it, although base did not: {skips['head']}")
-        elif {*skips.values()} == {NOT_COLLECTED} and "base" not in result.failures:
-            cause = "its id changes from one process to the next. Give its parameters fixed `ids`"
-            result.failures["head"] = Failure(cause=cause)
-        else:
-            result.skipped = skips["head"]
-
     def _keep_fewer_alive(self) -> None:
         self._pool.close(self._pool.sides)
         self._together -= 1
@@ -151,6 +131,8 @@ class CaseRun:
         return self._gets_through(error.side, pace, long, after)
 
     def _gets_through(self, side: Side, pace: Pace | None, long: bool, after: Sequence["CaseRun"]) -> bool:
+        if side not in self.sides():
+            return False
         try:
             self._measure([side], pace, long, after)
         except (WorkerFailed, SidesSkipped):
@@ -174,7 +156,7 @@ class CaseRun:
             if earlier.pace and not earlier.result.failures:
                 brief = replace(earlier.pace, rounds=earlier.rehearsed_rounds)
                 rehearse({side: workers[side] for side in group if side != "reference"}, earlier.task, brief)
-        measured = take_turns(workers, self.task, pace or self.pace, self._monitor, long, self.room)
+        measured = take_turns(workers, self.task, pace or self.pace, self._monitor, long, self._room)
         self.pace = self.pace or measured.pace
         return measured
 
@@ -182,19 +164,7 @@ class CaseRun:
         self, error: WorkerFailed, pace: Pace | None, long: bool, last: bool, broken: Collection[Side]
     ) -> bool:
         """Records a lost launch. Returns whether a side was given up."""
-        if error.unfit and not self.result.samples(error.side):
-            if error.side == "head":
-                self.result.skipped = error.failure.cause
-                if "base" in self.sides() and self._gets_through("base", pace, long, []):
-                    self._lacks_code = error.failure
-            else:
-                self.result.failures[error.side] = error.failure
-            return True
-        if (why := error.cannot_run) is not None and error.side != "base":
-            if error.side == "head":
-                self.result.skipped = why
-            else:
-                self.result.left_out[error.side] = why
+        if self.refusals.accept(error, lambda: self._gets_through("base", pace, long, [])):
             return True
         accidents, errors = self._accidents[long], [error]
         # The crash cut the other side short. Base always gets its try, which can only be in head's favour.

@@ -9,17 +9,17 @@ from bot.machine.disturbance import disturbances
 from bot.measure.cases import CaseRun
 from bot.measure.inquiry import Inquiry, Judge
 from bot.measure.long_runs import LongRuns
-from bot.measure.pace import room_among
 from bot.measure.profiling import profile_case
 from bot.measure.progress import Display
 from bot.measure.workers.pool import TRIES, Pool
-from bot.model.fields import Side
+from bot.model.fields import MAX_CASES, Side
 from bot.system.sparing import Sparing
+from bot.verdict.reach import launches_to_fail_any
 
 # In budgets: how long a suspect case may go on.
 OVERRUN = 2
 # A case has its long run while this many of its launches are left, so that a symptom can still fail it.
-LAST_LAUNCHES = 20
+LAST_LAUNCHES = launches_to_fail_any(MAX_CASES)
 
 
 class Schedule:
@@ -34,8 +34,6 @@ class Schedule:
     ) -> None:
         # Cases of one world size share their workers.
         runs = sorted(runs, key=lambda run: (run.case.world_size, not run.case.kind.goes_first))
-        for run in runs:
-            run.room = room_among(len(runs))
         self._cases = [Inquiry(run, judge, settings.min_launches) for run in runs]
         self._pool = pool
         self._settings = settings
@@ -45,7 +43,6 @@ class Schedule:
         self._forecast = Sparing(self._seconds_left)
         self._start = time.monotonic()
         self._long_runs = LongRuns(self._cases if judge else [], pool, settings.budget)
-        self._reserve = 0.0
         self._broken: set[Side] = set()
 
     def run(self, profile: bool = True) -> None:
@@ -93,29 +90,30 @@ class Schedule:
         """The cases of the next launch: those that are owed one, else a suspect, else those in doubt."""
         if owed := self._owed():
             return owed
-        self._reserve = self._long_runs.seconds(self._cases)
         if self._failed():
             return []
+        left_for = self._time_limit()
         waiting = sorted(
-            (each for each in self._allowed() if each.open and each.launch_seconds <= self._left_for(each)),
+            (each for each in self._allowed() if each.open and each.launch_seconds <= left_for(each)),
             key=lambda each: each.seconds_to_settle,
         )
         if urgent := [each for each in waiting if each.urgent]:
             return urgent[:1]
         # The quickest to settle go first, with as many others as there is time to settle too.
         ends = zip(waiting, accumulate(each.seconds_to_settle for each in waiting), strict=True)
-        chosen = {*waiting[:1], *(each for each, end in ends if end <= self._left_for(each))}
+        chosen = {*waiting[:1], *(each for each, end in ends if end <= left_for(each))}
         # Those that cost less than starting a process come along anyway.
         start = max(self._pool.start_seconds.values(), default=0)
         chosen |= {each for each in waiting if each.launch_seconds <= start}
         return [each for each in self._cases if each in chosen]
 
     def _launch(self, cases: list[Inquiry]) -> None:
+        left_for = self._time_limit()
         for _, group in groupby(cases, lambda each: (each.run.case.world_size, each.run.task.device)):
             earlier: list[CaseRun] = []
             for each in group:
                 run, result = each.run, each.run.result
-                if not each.owed and self._left_for(each) <= 0:
+                if not each.owed and left_for(each) <= 0:
                     continue
                 what = f"Launch {len(result.launches) + 1}: {run.case.name}" + " (long)" * each.long
                 if result.health and result.health[-1].repeated:
@@ -142,7 +140,7 @@ class Schedule:
         on_gpu = [each.run for each in self._cases if each.run.task.device == "cuda"]
         if any(run.result.launches for run in on_gpu):
             for run in on_gpu:
-                run.charge_missing_code()
+                run.refusals.charge_missing_code()
 
     def _failed(self) -> list[Inquiry]:
         return [each for each in self._cases if each.judged and each.judged.fails_against_base]
@@ -150,11 +148,16 @@ class Schedule:
     def _left(self, budgets: float = 1) -> float:
         return self._start + budgets * self._settings.budget - time.monotonic()
 
-    def _left_for(self, case: Inquiry) -> float:
-        """A case that is merely in doubt leaves the long runs their part of the budget."""
-        if case.urgent:
-            return self._left(OVERRUN)
-        return self._left() - (0 if case.judged and case.judged.looks_worse else self._reserve)
+    def _time_limit(self) -> Callable[[Inquiry], float]:
+        """The seconds left for a case. One that is merely in doubt leaves the long runs their time."""
+        reserve = self._long_runs.seconds(self._cases)
+
+        def left_for(case: Inquiry) -> float:
+            if case.urgent:
+                return self._left(OVERRUN)
+            return self._left() - (0 if case.judged and case.judged.looks_worse else reserve)
+
+        return left_for
 
     def _announce(self, what: str) -> None:
         self._display.working_on(what, self._forecast())

@@ -18,6 +18,7 @@ from bot.machine.host import Host
 from bot.machine.monitor import Monitor
 from bot.measure.cases import CaseRun
 from bot.measure.inquiry import Judge
+from bot.measure.pace import room_among
 from bot.measure.progress import Display
 from bot.measure.schedule import Schedule
 from bot.measure.task import task_of
@@ -167,14 +168,12 @@ def measure(
         if found.tests and select:
             cases, results.collected = select(found.tests), found.tests
             results.cases = [_untimed(case, len(host.gpus)) for case in cases]
-        runs = [
-            CaseRun(case, result, task_of(case, host.device, prepared.images, found.params), pool, monitor)
-            for case, result in zip(cases, results.cases, strict=True)
-        ]
-
-        for run in runs:
-            if run.task.device == "cuda" and not run.result.skipped:
-                run.result.skipped = host.obstacle(run.case.world_size, len(pool.sides))
+        runs, room = [], room_among(len(cases))
+        for case, result in zip(cases, results.cases, strict=True):
+            task = task_of(case, host.device, prepared.images, found.params)
+            if task.device == "cuda" and not result.skipped:
+                result.skipped = host.obstacle(case.world_size, len(pool.sides))
+            runs.append(CaseRun(case, result, task, pool, monitor, room))
 
         def save() -> None:
             results.seconds = round(time.monotonic() - start, 1)

@@ -6,7 +6,6 @@ from typing import Any
 
 from bot.config.schema import Case
 from bot.model.fields import Device
-from bot.workloads.benchmarks import WORKLOAD
 from bot.workloads.table import kind_of
 
 
@@ -24,7 +23,7 @@ class Task:
 def task_of(case: Case, device: Device, images: Path | None, tests: dict[str, Any] | None = None) -> Task:
     """`tests` says where a worker finds the tests that were collected."""
     own = case.own_function()
-    more = {"images": str(images)} if case.kind.needs_images else tests if case.workload == WORKLOAD else None
+    more = {"images": str(images)} if case.kind.needs_images else tests if case.kind.collected else None
     return Task(
         "{}:{}".format(*own) if own else case.workload,
         case.params | (more or {}),

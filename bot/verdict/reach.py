@@ -7,13 +7,17 @@ from bot.stats.answer import MIN_LAUNCHES, chance_of_another_metric, launches_to
 from bot.verdict.thresholds import CHANCE
 
 
+def launches_to_fail_any(size: int) -> int:
+    """The fewest in which every metric can fail, in a suite of this size. The first launches are not long."""
+    return MIN_LAUNCHES + launches_to_fail(chance_of_another_metric(size, len(METRICS)))
+
+
 def too_few_launches(config: Config, cases: list[Case], with_base: bool) -> str | None:
     """What is wrong with `max_launches`, if anything is."""
     size = suite_size(config, [case.name for case in cases])
     most, least = config.run.max_launches, 0
     if with_base:
-        # A case has its first launches before any long one.
-        least = MIN_LAUNCHES + launches_to_fail(chance_of_another_metric(size, len(METRICS)))
+        least = launches_to_fail_any(size)
     elif most > 1 and any(case.max_time or case.min_relative_speed for case in cases):
         least = launches_to_fail(CHANCE)
     if most >= least:

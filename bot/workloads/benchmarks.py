@@ -28,6 +28,7 @@ class Benchmarks(WorkloadKind):
     # Tests import the fixture's type from either plugin.
     tools = ("pytest>=7,<10", "pytest-benchmark>=4,<6", "pytest-codspeed")
     built_in = False
+    collected = True
     times_set_up = True
     imports_its_package = True
     named_by_case = True

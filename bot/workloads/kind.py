@@ -26,6 +26,8 @@ class WorkloadKind:
     built_in = True
     # The packages that it needs in the build's environment.
     tools: Sequence[str] = ()
+    # Whether its cases are tests, which are known only once a build has collected them.
+    collected = False
     # Whether its code names the package that it runs on, so that no other can be its reference.
     imports_its_package = False
     # Whether the classic lines name the case, as many cases share the workload.

@@ -12,6 +12,7 @@ from bot.machine.host import Host
 from bot.machine.monitor import Monitor
 from bot.measure.call_tree import call_tree
 from bot.measure.cases import CaseRun
+from bot.measure.pace import room_among
 from bot.measure.schedule import Schedule
 from bot.measure.session import begin
 from bot.measure.task import task_of
@@ -111,9 +112,9 @@ def measure(monkeypatch):
             Case(name=name, workload="resnet50", params=each, **thresholds) for name, each in params.items()
         ]
         config, results = Config(case=cases), begin(cases, Host())
-        monitor = Monitor(gpus, lambda: len(sides))
+        monitor, room = Monitor(gpus, lambda: len(sides)), room_among(len(cases))
         runs = [
-            CaseRun(case, result, task_of(case, "cuda" if gpus else "cpu", None), pool, monitor)
+            CaseRun(case, result, task_of(case, "cuda" if gpus else "cpu", None), pool, monitor, room)
             for case, result in zip(cases, results.cases, strict=True)
         ]
 
