@@ -10,6 +10,7 @@ from bot.config.shards import shard
 from bot.config.suite import suite_of
 from bot.errors import InputError
 from bot.model.fields import Collected, Device
+from bot.render.words import listed
 
 # The most names that an error lists.
 _LISTED = 30
@@ -56,8 +57,7 @@ def matching(wanted: list[str], names: Sequence[str]) -> list[str]:
     for each in wanted:
         if not (matches := _matches(each, names)):
             known = list(dict.fromkeys(names))
-            more = f" and {len(known) - _LISTED} more" * (len(known) > _LISTED)
-            raise InputError(f"There is no case {each!r}. The cases are: {', '.join(known[:_LISTED])}{more}.")
+            raise InputError(f"There is no case {each!r}. The cases are: {listed(known, _LISTED)}.")
         found += matches
     return list(dict.fromkeys(found))
 

@@ -1,7 +1,6 @@
 """What `bisect` says. Each text is one line, and builds' names, subjects and errors in it are harmless."""
 
 import json
-import shlex
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,7 +11,8 @@ from bot.bisect.search import Conclusion, Confirmed, Gap, Spread, Unmeasurable, 
 from bot.history.series import STEP_LABEL, Change
 from bot.render.amounts import amount
 from bot.render.data import render_json
-from bot.render.words import counted
+from bot.render.reproduce import quoted
+from bot.render.words import counted, listed
 from bot.system.text import one_line
 from bot.verdict.figures import percent
 from bot.verdict.findings import AgainstBase
@@ -56,10 +56,10 @@ class Narrator:
         doubts = [case for case in ends.cases if case.verdict != "pass"]
         if not doubts:
             return f"There is nothing to find: {newest} is not slower than {oldest}."
-        listed = _listed([f"{one_line(case.name)} ({case.verdict})" for case in doubts])
+        names = listed([f"{one_line(case.name)} ({case.verdict})" for case in doubts], _LISTED)
         fix = " Raise --budget, or narrow it with --case." * any(case.verdict == "unsure" for case in doubts)
         return (
-            f"Nothing was searched: {newest} is not proven slower than {oldest}. Not settled: {listed}.{fix}"
+            f"Nothing was searched: {newest} is not proven slower than {oldest}. Not settled: {names}.{fix}"
         )
 
     def so_far(self, gap: Gap, proven: bool) -> str:
@@ -106,7 +106,7 @@ class Narrator:
     def _any_of(self, gap: Gap) -> str:
         if not gap.inside:
             return self.short(gap.after)
-        inside = _listed([self.short(build) for build in gap.inside])
+        inside = listed([self.short(build) for build in gap.inside], _LISTED)
         return f"one of {inside} and {self.short(gap.after)}"
 
     def _numbered(self, build: int) -> str:
@@ -130,11 +130,6 @@ def _size(finding: AgainstBase) -> str:
     return f"worse by {percent(finding.change.estimate).removeprefix('+')}"
 
 
-def _listed(names: list[str]) -> str:
-    more = f", {len(names) - _LISTED} more" * (len(names) > _LISTED)
-    return ", ".join(names[:_LISTED]) + more
-
-
 @dataclass(frozen=True)
 class BisectCommands:
     """Gives the command for a step in the history. `parents` holds the first parents that are known."""
@@ -148,8 +143,8 @@ class BisectCommands:
         """None for a speed-up, and where there are no commits to choose from."""
         if step.change <= 0 or not step.previous or self.parents.get(step.last, "").startswith(step.previous):
             return None
-        words = ["speed-stats", "bisect", f"{GIT}{step.previous[:12]}..{step.last[:12]}", f"--case={case}"]
-        words += [f"--pytest={case.partition('::')[0]}"] if case in self.loose_tests else []
-        words += [f"--config={self.config}"] if self.config else []
-        # Dropping what cannot be printed after quoting could undo the quotes. To --case, ? is any character.
-        return shlex.join("".join(each if each.isprintable() else "?" for each in word) for word in words)
+        words = ["speed-stats bisect", quoted(f"{GIT}{step.previous[:12]}..{step.last[:12]}")]
+        words += [f"--case={quoted(case)}"]
+        words += [f"--pytest={quoted(case.partition('::')[0])}"] if case in self.loose_tests else []
+        words += [f"--config={quoted(str(self.config))}"] if self.config else []
+        return " ".join(words)

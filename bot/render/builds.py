@@ -3,8 +3,6 @@
 from bot.model.results import Loaded, Results
 from bot.render.words import title
 
-MAX_CHANGES = 20
-
 
 def described(loaded: Loaded) -> list[str]:
     on = loaded.package and loaded.framework
@@ -29,11 +27,7 @@ def changed_dependencies(sources: list[Results]) -> dict[str, tuple[str | None, 
 
 
 def dependency_lines(sources: list[Results]) -> list[str]:
-    changes = changed_dependencies(sources)
-    lines = [
+    return [
         f"{name} {old} to {new}" if old and new else f"{name} {old or new} {'removed' if old else 'added'}"
-        for name, (old, new) in list(changes.items())[:MAX_CHANGES]
+        for name, (old, new) in changed_dependencies(sources).items()
     ]
-    if len(changes) > MAX_CHANGES:
-        lines[-1] = f"and {len(changes) - MAX_CHANGES + 1} more"
-    return lines

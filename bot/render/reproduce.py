@@ -8,13 +8,12 @@ from functools import cached_property
 from bot.model.fields import SIDES, Side
 from bot.model.invocation import Invocation, Origin
 from bot.model.results import Results
-from bot.render.words import Words
+from bot.render.words import Words, listed
 from bot.system.text import without_passwords
 from bot.verdict.judged import JudgedCase, JudgedRun
 
 # Hidden, so that pytest collects nothing that an artifact holds.
 FOLDER = ".speed-stats"
-_MAX_NAMED = 20
 # gh fills these in from the checkout's remote.
 _OF_THE_CHECKOUT = "repos/{owner}/{repo}"
 # What a comment, a log or a terminal would alter, or some shell would read even between single quotes.
@@ -127,8 +126,7 @@ def _advice(how: Invocation, builds: dict[Side, Origin], lost_base: bool) -> Wor
     if how.env:
         said.append("First give each variable that it names the value that it had in the run.")
     if how.inherited:
-        names = ", ".join(how.inherited[:_MAX_NAMED]) + " and more" * (len(how.inherited) > _MAX_NAMED)
-        said.append(f"The run also took {names} from its machine: export the same values.")
+        said.append(f"The run also took {listed(how.inherited)} from its machine: export the same values.")
     if how.incomplete:
         said.append("The run had mounts or variables that it leaves out: see the workflow.")
     if lost_base:

@@ -1,7 +1,7 @@
 """Phrases that several outputs share."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from bot.builds.frameworks import FRAMEWORKS
 from bot.history.series import Signal
@@ -15,6 +15,7 @@ SIGNALS: dict[Signal, str] = {
     "time": "the level alone",
 }
 MARKS = {"pass": "✔️ ", "fail": "❌ ", "error": "❌ ", "unsure": "⚠️ "}
+_LIST_LENGTH = 600
 
 
 class Words(str):
@@ -38,6 +39,15 @@ def title(framework: str) -> str:
 
 def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listed(names: Sequence[str], most: int = 20) -> str:
+    """The first few, or fewer if they are long, and how many more there are."""
+    shown: list[str] = []
+    for name in names[:most]:
+        if sum(map(len, shown)) < _LIST_LENGTH:
+            shown.append(name)
+    return ", ".join(shown) + f" and {len(names) - len(shown)} more" * (len(names) > len(shown))
 
 
 def settings(params: Mapping[str, object]) -> str:

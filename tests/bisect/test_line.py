@@ -1,7 +1,7 @@
 """Git ranges, and the command that a step in the history gives."""
 
 import json
-import shlex
+import subprocess
 import subprocess
 from dataclasses import replace
 from pathlib import Path
@@ -91,6 +91,10 @@ def test_a_subject_is_one_line_of_text(repository):
     assert Narrator(line_of(["git:c..d"])).name(1) == f"{git('rev-parse', 'd')} ::error::Süß ## [x] more"
 
 
+def words_of(command):
+    return subprocess.check_output(["bash", "-c", f"printf '%s\\0' {command}"], text=True).split("\0")[:-1]
+
+
 @pytest.mark.parametrize("name", ["plain", "-t.py::test[a  b]", "it's $(x) <b>`y`"])
 def test_a_step_gives_the_command_in_every_form(name):
     history, commands = (
@@ -98,27 +102,26 @@ def test_a_step_gives_the_command_in_every_form(name):
         BisectCommands(Path("a b.toml")),
     )
     slower, faster = json.loads(render_history_json(history, commands))[0]["steps"]
-    parsed = build_parser().parse_args(shlex.split(slower["bisect"])[1:])
+    parsed = build_parser().parse_args(words_of(slower["bisect"])[1:])
     assert parsed.builds == [f"git:{histories.commit(19)[:12]}..{histories.commit(20)[:12]}"]
     assert (parsed.case, parsed.config, faster["bisect"]) == ([name], Path("a b.toml"), None)
     listed = [line.strip() for line in render_history(history, commands).splitlines() if "bisect" in line]
     assert listed == [slower["bisect"]]
-    assert " ".join(slower["bisect"].split()) in " ".join(
-        Page(render_dashboard(history, None, (), commands)).text.split()
-    )
+    assert slower["bisect"] in Page(render_dashboard(history, None, (), commands)).text
 
 
 def test_a_test_that_the_config_does_not_name_brings_its_file():
     name = "bench/test_a.py::test_b[1]"
     history = [replace(histories.series(steps=[(20, 0.2)]), case=name)]
     command = render_history(history, BisectCommands(loose_tests={name})).splitlines()[2]
-    assert shlex.split(command)[3:] == [f"--case={name}", "--pytest=bench/test_a.py"]
+    assert words_of(command)[3:] == [f"--case={name}", "--pytest=bench/test_a.py"]
 
 
-def test_what_cannot_be_printed_does_not_undo_the_quotes():
+def test_what_cannot_be_printed_reaches_the_command_as_it_is():
     history = [replace(histories.series(steps=[(20, 0.2)]), case="a\n\x1b[")]
-    command = render_history(history, BisectCommands(Path("c"))).splitlines()[2]
-    assert shlex.split(command)[3:] == ["--case=a??[", "--config=c"]
+    command = render_history(history, BisectCommands(Path("c\td"))).splitlines()[2]
+    assert command.isprintable()
+    assert words_of(command)[3:] == ["--case=a\n\x1b[", "--config=c\td"]
 
 
 def test_history_gives_a_command_only_where_there_are_commits_to_search(cli):

@@ -20,4 +20,4 @@ def test_the_package_and_its_framework_are_named_and_equal_versions_are_not():
 def test_changed_dependencies_stay_text_and_are_bounded():
     text = comment({"z": "1"}, {"z": "@everyone", **{f"new{number}": "1" for number in range(1000)}})
     assert "`z 1 to @everyone`, new0 1 added" in text
-    assert ("and 982 more" in text, len(text) < 1500) == (True, True)
+    assert ("and 981 more" in text, len(text) < 1500) == (True, True)

@@ -6,11 +6,10 @@ from urllib.parse import quote
 
 from markupsafe import Markup
 
-from bot.render.words import Words
+from bot.render.words import Words, listed
 from bot.system.text import inert, one_line
 
 MAX_INLINE = 300
-MAX_NAMES = 20
 URL_PUNCTUATION = ":/?#&=%+,;"
 _BARE = re.compile(r"[A-Za-z0-9 .-]+")
 # GitHub makes a link of these even without any other punctuation.
@@ -37,12 +36,7 @@ def name(value: object) -> Markdown:
 
 
 def names(values: Sequence[str]) -> Markdown:
-    shown: list[Markdown] = []
-    for value in values[:MAX_NAMES]:
-        if sum(map(len, shown)) < 2 * MAX_INLINE:
-            shown.append(name(value))
-    more = f" and {len(values) - len(shown)} more" if len(values) > len(shown) else ""
-    return Markdown(", ".join(shown) + more)
+    return Markdown(listed([name(value) for value in values]))
 
 
 def link(text: str, url: str) -> Markdown:
