@@ -9,7 +9,7 @@ from bot.bisect.lead import Lead, lead_of
 from bot.bisect.line import Candidate, line_of
 from bot.bisect.search import Confirmed, Gap, Search, Unmeasurable
 from bot.builds.kinds import parse_build
-from bot.cli.measuring import compare
+from bot.cli.measuring import as_recorded, compare
 from bot.cli.reporting import show
 from bot.config.benchmarks import with_files_of, with_paths
 from bot.config.schema import Config, load_config
@@ -89,6 +89,7 @@ class Comparer:
 
     def __init__(self, arguments: Namespace, config: Config, line: Sequence[Candidate]) -> None:
         self.arguments, self.config, self._line = arguments, config, line
+        self._paths = list(map(as_recorded, arguments.pytest))
 
     def follow(self, names: list[str], collected: Collected) -> None:
         """From now on, only these cases are run."""
@@ -103,6 +104,9 @@ class Comparer:
             arguments.budget, config.run.budget = None, _NO_TIME
             arguments.min_launches = config.run.min_launches = launches
         run = self.latest = compare(arguments, config, profile)
+        if invocation := run.sources[0].invocation:
+            # `follow` moved these paths into the config, where the Reproduce command would not find them.
+            invocation.pytest = self._paths
         _require_no_failure(run.sources[0].missing, gap)
         return run
 

@@ -17,6 +17,7 @@ from bot.config.schema import Case, Config, load_config
 from bot.config.suite import suite_of, suite_size
 from bot.errors import BotError, InputError, InstallError
 from bot.github.step_output import annotate
+from bot.init.project import is_plain
 from bot.machine.host import Host, find_host
 from bot.measure import session
 from bot.measure.inquiry import Judge
@@ -62,6 +63,12 @@ def _request(
     arguments: Namespace, host: Host, selection: Selection, may_start: bool = True
 ) -> session.Request:
     config = selection.config
+    tests = any(case.uncollected for case in selection.cases())
+    if arguments.head is None and tests and is_plain(Path(), config):
+        raise InputError(
+            "Without --head the build is OneFlow, which this project does not use. "
+            "To measure the project in this folder, add --head ."
+        )
     request = session.Request({}, selection.cases(), config.run, host, cache_root(arguments.cache))
     return with_builds(request, arguments, bool(config.cases), may_start)
 
@@ -72,20 +79,21 @@ def _begin(request: session.Request) -> Results:
     )
 
 
-def _invocation(arguments: Namespace, config: Config) -> Invocation:
-    def text(value: object) -> str:
-        """A file's name need not be UTF-8, as the results must."""
-        return without_passwords(str(value)).encode(errors="replace").decode()
+def as_recorded(value: object) -> str:
+    """A file's name need not be UTF-8, as the results must."""
+    return without_passwords(str(value)).encode(errors="replace").decode()
 
+
+def _invocation(arguments: Namespace, config: Config) -> Invocation:
     given = {side: getattr(arguments, side) for side in SIDES}
     return Invocation(
-        builds={side: Origin(given=text(build)) for side, build in given.items() if build},
-        config=text(config.named_file) if config.named_file else None,
-        pytest=list(map(text, arguments.pytest)),
+        builds={side: Origin(given=as_recorded(build)) for side, build in given.items() if build},
+        config=as_recorded(config.named_file) if config.named_file else None,
+        pytest=list(map(as_recorded, arguments.pytest)),
         env=list(dict(arguments.env)),
         inherited=inherited_settings(config.run.env),
-        images=arguments.images and text(arguments.images),
-        cache=arguments.cache and text(arguments.cache),
+        images=arguments.images and as_recorded(arguments.images),
+        cache=arguments.cache and as_recorded(arguments.cache),
         device=arguments.device,
         budget=None if arguments.budget is None else config.run.budget,
         min_launches=arguments.min_launches if getattr(arguments, "min_launches", 0) > MIN_LAUNCHES else None,
@@ -155,6 +163,9 @@ def _list(arguments: Namespace, config: Config) -> int:
     for file, name in dict.fromkeys(filter(None, (case.own_function() for case in cases))):
         require_function(file, name)
     print(render_cases(cases))
+    if any(case.uncollected for case in cases):
+        with display() as progress:
+            progress.say("To list the tests too, name a build to collect them with, as in --head .")
     if problem := too_few_launches(selection.config, cases, with_base=True):
         annotate("warning", problem)
     return 0

@@ -8,7 +8,7 @@ from pathlib import Path
 from bot.bisect.lead import Lead
 from bot.bisect.line import GIT, Candidate
 from bot.bisect.search import Conclusion, Confirmed, Gap, Spread, Unmeasurable, Unproven, Vanished
-from bot.history.series import STEP_LABEL, Change
+from bot.history.series import Change
 from bot.render.amounts import amount
 from bot.render.data import render_json
 from bot.render.reproduce import quoted
@@ -120,7 +120,7 @@ def as_json(run: JudgedRun, culprit: Candidate | None, answer: str) -> str:
 
 
 def _what(lead: Lead) -> str:
-    label = lead.finding.readings.label if lead.finding.readings else STEP_LABEL
+    label = lead.finding.readings.label if lead.finding.readings else "The time of a step"
     return one_line(f"{label[0].lower()}{label[1:]} in {lead.case.name}")
 
 

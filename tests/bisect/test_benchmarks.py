@@ -9,6 +9,7 @@ from bot.cli.arguments import build_parser
 from bot.cli.bisect import Comparer
 from bot.config.benchmarks import with_files_of
 from bot.config.schema import load_config
+from bot.render.reproduce import Reproducer
 from testbed.planting import with_startup_code
 from tests.support.files import config
 
@@ -43,8 +44,10 @@ def test_another_file_that_only_the_newest_build_can_import_hides_nothing(monkey
     comparer = Comparer(arguments, load_config(None), line_of(arguments.builds))
     name = "benchmarks/old one/test_old.py::test_old[1]"
     comparer.follow([name], comparer.run(Gap(0, 2), launches=3).sources[0].collected)
-    (case,) = comparer.run(Gap(0, 1), launches=3).cases
+    run = comparer.run(Gap(0, 1), launches=3)
+    (case,) = run.cases
     assert (case.name, len(case.result.shared("head", "base")) >= 3) == (name, True)
+    assert "--pytest=benchmarks" in Reproducer(run).of(case).run.split()
 
 
 def test_the_files_of_all_the_tests_that_are_followed_are_kept_with_their_tolerance():

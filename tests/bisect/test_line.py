@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-import subprocess
 from dataclasses import replace
 from pathlib import Path
 
