@@ -23,7 +23,10 @@ def init(arguments: Namespace) -> int:
     if not arguments.action:
         raise InputError("Name this action's repository and a commit of it, as --action OWNER/REPO@REF.")
     if not runs_on:
-        raise InputError("Name the labels of the runner that measures, as in --runs-on self-hosted,gpu.")
+        raise InputError(
+            "Name the labels of the runner that measures, as in --runs-on ubuntu-latest "
+            "or --runs-on self-hosted,gpu."
+        )
     top = top_folder()
     own_config = arguments.config and _in_the_repository(arguments.config, top)
     config_file = top / (own_config or DEFAULT_PATH)
@@ -96,8 +99,9 @@ def _todo(setup: Setup, config: Config, branch: str, workflows: list[Workflow], 
         ]
     if plain and not config.cases:
         steps += [
-            f"Name your benchmarks in {setup.config or DEFAULT_PATH}, with `[[pytest]]` and its `path`, or "
-            "with `[[case]]`. The built-in cases are only for OneFlow and PyTorch."
+            f"Name your benchmarks in {setup.config or DEFAULT_PATH}, as the built-in cases are only for "
+            'OneFlow and PyTorch:\n\n  [[pytest]]\n  path = "benchmarks"\n\n'
+            "   Check it with `speed-stats run --head . --list`."
         ]
     if config.run.device == "auto" and not plain:
         steps += [
@@ -106,7 +110,7 @@ def _todo(setup: Setup, config: Config, branch: str, workflows: list[Workflow], 
         ]
     return [
         *steps,
-        f"On GitHub, under Issues > Labels, create {gate.label} and {gate.accept_label}.",
+        f"On GitHub, under Issues > Labels, create {gate.accept_label} and, for a merge bot, {gate.label}.",
         f"Merge all this into {branch}. The new workflows take effect from there.",
         f"After the next pull request, under Settings > Branches, require `Speed stats` on {branch}.",
     ]

@@ -11,6 +11,21 @@ from bot.errors import InputError
 
 FOLDER = Path(".github/workflows")
 _UPLOAD_DEFAULTS = {"name": "artifact", "path": "", "retention-days": "", "if": ""}
+_BUILD_WORKFLOW = """\
+name: CI
+on: [push, pull_request, merge_group]
+jobs:
+"""
+_BUILD_JOB = """\
+  wheel:
+    runs-on: ubuntu-latest
+    permissions: {contents: read}
+    steps:
+      - uses: actions/checkout@v6
+        with: {persist-credentials: false}
+      - run: pipx run build --wheel
+      - uses: actions/upload-artifact@v6
+        with: {name: wheel, path: dist/*.whl}"""
 
 
 @dataclass(frozen=True)
@@ -100,7 +115,8 @@ def find_upload(workflows: list[Workflow], artifact: str | None, job: str | None
     """`artifact` and `job` are the user's word, which also serves where no step can be seen to upload."""
     if not workflows:
         raise InputError(
-            f"{FOLDER} has no workflow. Add one that builds a wheel and uploads it, then run init."
+            f"{FOLDER} has no workflow. Add one that builds a wheel and uploads it, then run init. "
+            f"For most packages this will do, as {FOLDER}/ci.yml:\n\n{_BUILD_WORKFLOW}{_BUILD_JOB}"
         )
     if job and not (workflows := [each for each in workflows if job in each.jobs]):
         raise InputError(f"There is no job {job!r}. Give --job the job's key under `jobs:`.")
@@ -144,7 +160,8 @@ def _only(uploads: list[WheelUpload], artifact: str | None, job: str | None) -> 
         what = f"the artifact {artifact}" if artifact else "a wheel"
         raise InputError(
             f"No step can be seen to upload {what} with actions/upload-artifact. Add one, or name the "
-            f"artifact with --artifact{'' if job else ' and the job that uploads it with --job'}."
+            f"artifact with --artifact{'' if job else ' and the job that uploads it with --job'}. "
+            f"For most packages this job will do:\n\n{_BUILD_JOB}"
         )
     for option, names in {
         "--workflow": [each.workflow.file for each in uploads],

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from bot.config.schema import load_config
 from testbed.hub.git import git
 from tests.support.files import ROOT, config
 
@@ -208,7 +209,10 @@ def test_a_build_of_the_head_a_config_and_the_indentation_are_followed(init):
     steps = [step for each in files for job in yaml.safe_load(each)["jobs"].values() for step in job["steps"]]
     ours = [step["with"] for step in steps if step.get("uses", "").startswith("OWNER")]
     assert [each["config"] for each in ours] == ["own.toml"] * 5
-    assert (sum(each.get("built") == "head" for each in ours), "create ship and" in ran.out) == (2, True)
+    assert (sum(each.get("built") == "head" for each in ours), "for a merge bot, ship." in ran.out) == (
+        2,
+        True,
+    )
 
 
 @pytest.mark.parametrize(
@@ -225,6 +229,20 @@ def test_a_build_of_the_head_a_config_and_the_indentation_are_followed(init):
 def test_bad_input_is_named_and_writes_nothing(init, more, said):
     ran = init(*more)
     assert (ran.code, said in ran.err, written()) == (2, True, {})
+
+
+def test_the_workflow_and_the_config_that_it_suggests_are_all_that_a_plain_package_needs(init):
+    Path("pyproject.toml").write_text('[project]\nname = "tidy"')
+    (FOLDER / "ci.yml").unlink()
+    suggested = init().err.partition("\n\n")[2]
+    workflow(jobs={"test": {}})
+    job = init().err.partition("\n\n")[2]
+    assert job.startswith("  wheel:") and suggested.endswith(job)
+    (FOLDER / "ci.yml").write_text(suggested)
+    ran = init()
+    assert (ran.code, "needs: wheel" in ran.out, "In ci.yml" in ran.out) == (0, True, False)
+    config(re.search(r" +\[\[pytest.*\n.*", ran.out)[0])
+    assert [case.uncollected for case in load_config(None).cases] == ["benchmarks"]
 
 
 def test_what_is_missing_is_named(cli):
