@@ -11,13 +11,22 @@ from bot.metrics.step_time import STEP_TIME
 from bot.model.fields import SIDES, Side
 from bot.render.amounts import exact_time, time
 from bot.render.misses import Miss, misses
-from bot.render.words import MARKS, Words, is_faster, mark
+from bot.render.words import MARKS, Words, counted, is_faster, mark
 from bot.verdict.figures import percent
 from bot.verdict.findings import AgainstBase, Threshold
 from bot.verdict.judged import CaseVerdict, JudgedCase
 
 # More passes than this are folded: when they are all there is to see, and beside a failure or a doubt.
 MAX_PASSES, MAX_PASSES_IN_TROUBLE = 20, 5
+# So many failures and doubts stay in sight, and so many cases that got faster.
+MAX_IN_SIGHT = 20
+_FOLDED: dict[CaseVerdict, str] = {
+    "fail": "failed",
+    "error": "had an error",
+    "unsure": "unsure",
+    "pass": "passed",
+    "skipped": "skipped",
+}
 
 # Its text, and the number that it is sorted by.
 Cell = tuple[str, float | None]
@@ -67,18 +76,37 @@ def columns_of(cases: list[JudgedCase]) -> list[Column]:
     return columns
 
 
+def folded_of(cases: list[JudgedCase]) -> list[JudgedCase]:
+    """Those that make way for the rest. The cases come worst first."""
+    trouble = [case for case in cases if case.failed or case.in_doubt]
+    harmless = [case for case in cases if not (case.failed or case.in_doubt)]
+    fastest = {case.name for case in [case for case in harmless if is_faster(case)][-MAX_IN_SIGHT:]}
+    counts = Counter(case.verdict for case in harmless)
+    limits = {"pass": MAX_PASSES_IN_TROUBLE if trouble else MAX_PASSES, "skipped": MAX_PASSES_IN_TROUBLE}
+    many = {verdict for verdict, limit in limits.items() if counts[verdict] > limit}
+    return trouble[MAX_IN_SIGHT:] + [
+        case for case in harmless if case.verdict in many and case.name not in fastest
+    ]
+
+
+def tally(cases: list[JudgedCase]) -> Words:
+    """What a fold holds."""
+    counts = Counter(case.verdict for case in cases)
+    if len(counts) == 1 and (how := {"pass": "passed", "skipped": "were skipped"}.get(cases[0].verdict)):
+        return Words(f"{len(cases)} cases that {how}")
+    parts = ", ".join(f"{count} {_FOLDED[verdict]}" for verdict, count in counts.items())
+    return Words(f"{counted(len(cases), 'more case')}: {parts}" if cases else "")
+
+
 def rows_of(cases: list[JudgedCase], columns: list[Column]) -> list[Row]:
-    most = MAX_PASSES_IN_TROUBLE if any(case.failed or case.in_doubt for case in cases) else MAX_PASSES
-    harmless = Counter(case.verdict for case in cases if not case.in_doubt)
-    limits: dict[CaseVerdict, int] = {"pass": most, "skipped": MAX_PASSES_IN_TROUBLE}
-    folded = {verdict for verdict, limit in limits.items() if harmless[verdict] > limit}
+    folded = {case.name for case in folded_of(cases)}
     rows = []
     for case in cases:
         cells = [column.cell(case) for column in columns]
         figures, numbers = [Words(text) for text, _ in cells], [number for _, number in cells]
         verdict = Words(MARKS.get(case.verdict, "") + case.verdict)
-        fold = case.verdict in folded and not case.in_doubt
-        rows.append(Row(case.name, verdict, figures, numbers, misses(case), fold, case.verdict == "skipped"))
+        flags = case.name in folded, case.verdict == "skipped"
+        rows.append(Row(case.name, verdict, figures, numbers, misses(case), *flags))
     return rows
 
 

@@ -1,6 +1,5 @@
 """The report as a table and the list of cases, for a terminal."""
 
-from rich import box
 from rich.cells import cell_len
 from rich.console import Group, RenderableType
 from rich.padding import Padding
@@ -10,35 +9,38 @@ from rich.text import Text
 from bot.config.schema import Case
 from bot.render.places import PlaceRow, Where
 from bot.render.table import MAX_PASSES
-from bot.render.view import build_view
-from bot.render.words import settings
+from bot.render.view import MAX_FINDINGS, build_view
+from bot.render.words import counted, listed, settings
 from bot.system.text import inert, one_line
 from bot.verdict.judged import JudgedRun
 
-# A name is folded past the first width if the figures need the room, and past the second if the headings do.
-MIN_NAME, MAX_NAME = 12, 32
+_GAP = 2
+_THE_REST = "--format markdown shows all."
 
 
 def render_terminal(judged: JudgedRun, width: int) -> RenderableType:
     view = build_view(judged)
-    left_out = [row for row in view.rows if row.folded][MAX_PASSES:]
-    names = {row.name for row in left_out}
-    rows = [[row.name, row.verdict, *row.figures] for row in view.rows if row.name not in names]
-    table = _table(["Case", "Verdict", *view.headings], rows, width)
-    parts: list[RenderableType] = [_text(f"Speed stats: {view.summary}.", "bold")]
-    for row in view.rows:
+    in_sight = [row for row in view.rows if not row.folded]
+    # A terminal cannot unfold, so it shows the folded rows if they are few.
+    few = len(view.rows) - len(in_sight) <= MAX_PASSES
+    shown = view.rows if few else in_sight or view.rows[:MAX_PASSES]
+    headline = _text(f"Speed stats: {view.summary}.", "bold")
+    parts: list[RenderableType] = [headline]
+    for row in shown:
         if row.misses:
             missed = "; ".join(", ".join(filter(None, [miss.figure, miss.limit])) for miss in row.misses)
             parts.append(_text(f"{row.verdict} {row.name}: {missed}"))
-    parts.append(table)
-    if left_out:
-        skipped = " or were skipped" * any(row.skipped for row in left_out)
-        parts.append(_text(f"{len(left_out)} more passed{skipped}. --format markdown lists them all."))
+    if shown:
+        rows = [[row.name, row.verdict, *row.figures] for row in shown]
+        parts += [Text(), *_table(["Case", "Verdict", *view.headings], rows, width), Text()]
+    if left_out := len(view.rows) - len(shown):
+        what = view.folded if in_sight else counted(left_out, "more case")
+        parts.append(_text(f"Left out: {what}. {_THE_REST}"))
     if view.legend:
         parts.append(Padding(_text(view.legend, "dim"), (0, 0, 1, 0), expand=False))
     if view.dependencies:
-        parts.append(_text(f"Dependencies differ from base to head: {', '.join(view.dependencies)}"))
-    for finding in view.findings:
+        parts.append(_text(f"Dependencies differ from base to head: {listed(view.dependencies)}"))
+    for finding in view.findings[:MAX_FINDINGS]:
         lines = [*finding.notes, *([f"Skipped: {finding.skipped}"] if finding.skipped else [])]
         details = list(map(_text, [*lines, *(_where(finding.where) if finding.where else [])]))
         for side, failure in finding.failures.items():
@@ -47,45 +49,51 @@ def render_terminal(judged: JudgedRun, width: int) -> RenderableType:
         if commands:
             details.append(_text("Reproduce:"))
         parts += [
-            _text(", ".join(finding.names), "bold"),
+            _text(listed(finding.names), "bold"),
             Padding(Group(*details), (0, 0, 0, 2), expand=False),
             # A line that rich has folded cannot be pasted.
             *(Text(f"  {command}", no_wrap=True, overflow="ignore") for command in commands),
             *([Padding(_text(finding.advice), (0, 0, 0, 2), expand=False)] if finding.advice else []),
             Text(),
         ]
-    return Group(*parts, *(_text(f"{label}: {', '.join(values)}", "dim") for label, values in view.facts))
+    if left_out := len(view.findings[MAX_FINDINGS:]):
+        parts += [_text(f"Left out: {counted(left_out, 'more explanation')}. {_THE_REST}"), Text()]
+    parts += [_text(f"{label}: {', '.join(values)}", "dim") for label, values in view.facts]
+    # By now the first line may have scrolled away.
+    return Group(*parts, *[headline] * bool(view.findings))
 
 
-def _table(headings: list[str], rows: list[list[str]], width: int) -> Table:
-    """Left to share out the width, rich would break a figure in two."""
-    cells = [[_text(text) for text in row] for row in rows]
-    columns = [[row[index].plain for row in cells] for index in range(len(headings))]
-    whole = [max(map(cell_len, column), default=0) for column in columns]
-    widths = [
-        max(map(cell_len, " ".join([heading, *column]).split()))
-        for heading, column in zip(headings, columns, strict=True)
-    ]
-    widths[0] = min(widths[0], MIN_NAME)
-    widths[1] = max(widths[1], whole[1])
-    for wanted in ([min(whole[0], MAX_NAME), *whole[1:]], [len(heading) for heading in headings], whole):
-        for index, most in enumerate(wanted):
-            spare = width - 2 * len(widths) - sum(widths)
-            widths[index] += max(0, min(spare, most - widths[index]))
-    table = Table(box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0), pad_edge=False)
-    for index, heading in enumerate(headings):
-        table.add_column(
-            str(heading), justify="left" if index < 2 else "right", overflow="fold", width=widths[index]
-        )
-    for row in cells:
-        table.add_row(*row)
-    return table
+def _table(headings: list[str], rows: list[list[str]], width: int) -> list[RenderableType]:
+    """If the names do not fit beside the figures, each has a line of its own, so that none is broken."""
+    lines = [[_text(text).plain for text in row] for row in (headings, *rows)]
+    columns = list(zip(*lines, strict=True))
+    least = [max(map(cell_len, " ".join(column).split())) for column in columns]
+    whole = [max(least[index], *map(cell_len, column[1:])) for index, column in enumerate(columns)]
+    stacked = sum(whole) + _GAP * (len(whole) - 1) > width
+    # Left to share out the width, rich would break a figure in two.
+    widths = [1 if stacked else whole[0], whole[1], *least[2:]]
+    for wanted in (whole, [cell_len(heading) for heading in lines[0]]):
+        for index in sorted(range(2, len(widths)), key=lambda index: wanted[index] - widths[index]):
+            spare = width - _GAP * (len(widths) - 1) - sum(widths)
+            widths[index] += max(0, min(spare, wanted[index] - widths[index]))
+
+    def line(cells: list[str], style: str = "") -> Table:
+        grid = Table.grid(padding=(0, _GAP, 0, 0))
+        for index, each in enumerate(widths):
+            grid.add_column(justify="left" if index < 2 else "right", overflow="fold", width=each)
+        grid.add_row(*map(Text, ["" if stacked else cells[0], *cells[1:]]), style=style)
+        return grid
+
+    parts: list[RenderableType] = [line(lines[0], "bold"), "─" * (sum(widths) + _GAP * (len(widths) - 1))]
+    for cells in lines[1:]:
+        parts += [*[Text(cells[0])] * stacked, line(cells)]
+    return parts
 
 
 def _where(where: Where) -> list[str]:
     phases = ", ".join(f"{name} {change}" for name, change in where.phases)
     places = [
-        f"{place.share} of the slowdown is in {_place(place)}: {place.base} to {place.head}"
+        f"{place.share} of the slowdown is in {_place(place)}: {place.base} to {place.head}, traced"
         for place in where.places
     ]
     return [*([f"Each step: {phases}."] if phases else []), *places, *filter(None, [where.remark])]

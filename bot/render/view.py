@@ -1,6 +1,6 @@
 """The report's content, which the comment, the terminal and the page all show."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from bot.model.fields import SIDES, Side
 from bot.model.results import Failure, Results
@@ -9,9 +9,13 @@ from bot.render.findings import notes
 from bot.render.headline import headline
 from bot.render.places import Where, where
 from bot.render.reproduce import Reproducer
-from bot.render.table import Row, columns_of, rows_of, worst_first
+from bot.render.table import Row, columns_of, folded_of, rows_of, tally, worst_first
 from bot.render.words import Words
+from bot.verdict.findings import Disturbed
 from bot.verdict.judged import JudgedCase, JudgedRun
+
+# Explanations past this many are folded.
+MAX_FINDINGS = 5
 
 
 @dataclass
@@ -42,6 +46,8 @@ class View:
     legend: Words = field(default_factory=Words)
     # What head runs on at another version than base.
     dependencies: list[str] = field(default_factory=list)
+    # What the folded rows are.
+    folded: Words = field(default_factory=Words)
 
 
 def build_view(judged: JudgedRun) -> View:
@@ -56,14 +62,16 @@ def build_view(judged: JudgedRun) -> View:
         judged.unreadable,
         Words(" ".join(column.meaning for column in columns if column.meaning)),
         dependency_lines(judged.sources),
+        tally(folded_of(cases)),
     )
 
 
 def _findings(cases: list[JudgedCase], commands: Reproducer) -> list[Explanation]:
     """A broken build fails every case alike, down to its output, which is said once."""
     findings: dict[object, Explanation] = {}
+    members: dict[object, list[JudgedCase]] = {}
     for case in cases:
-        said = notes(case)
+        said = notes(_with_launches_of(case, []))
         skipped = case.result.skipped if case.verdict == "skipped" else None
         failures = {side: why for lost in case.result.crashes for side, why in lost.items()} | case.failures
         if said or failures or skipped:
@@ -73,13 +81,27 @@ def _findings(cases: list[JudgedCase], commands: Reproducer) -> list[Explanation
             key = case.name if case.attribution or case.result.after else alike
             if key not in findings:
                 profile = where(case.attribution) if case.attribution else None
-                findings[key] = Explanation([], said, failures, skipped, None, profile)
+                findings[key] = Explanation([], [], failures, skipped, None, profile)
                 if command:
                     findings[key].reproduce, findings[key].advice = command.whole, command.advice
             elif command:
                 findings[key].other_commands.append(command.run)
-            findings[key].names.append(case.name)
+            members.setdefault(key, []).append(case)
+    for key, group in members.items():
+        findings[key].names = [case.name for case in group]
+        findings[key].notes = notes(_with_launches_of(group[0], group))
     return list(findings.values())
+
+
+def _with_launches_of(case: JudgedCase, group: list[JudgedCase]) -> JudgedCase:
+    """A busy machine is blamed once for a whole group of cases, with all of their launches counted."""
+    blamed = [each for member in group for each in member.found(Disturbed)]
+    disturbed, launches = sum(each.disturbed for each in blamed), sum(each.launches for each in blamed)
+    findings = [
+        replace(each, disturbed=disturbed, launches=launches) if isinstance(each, Disturbed) else each
+        for each in case.findings
+    ]
+    return replace(case, findings=findings)
 
 
 def _facts(sources: list[Results]) -> list[tuple[str, list[str]]]:

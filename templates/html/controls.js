@@ -20,7 +20,7 @@ for (const button of all(".copy")) {
 
 const caseRows = all("#table tbody tr");
 const [search, verdict, unfold, count] = ["search", "verdict", "unfold", "count"].map((id) => document.getElementById(id));
-// Passes make way for other cases, but a table of passes alone is not left empty.
+// Folded cases make way for the others, but the table is not left empty.
 let folded = caseRows.some((row) => !("folded" in row.dataset));
 
 function filter() {

@@ -133,7 +133,7 @@ def test_of_130_cases_the_worst_come_first_and_the_passes_are_folded(cli):
     assert "<summary>128 cases that passed" in out
     assert out.count("| fine-") == 128
     assert out.count("+ is slower") == 1
-    assert "108 more passed" in cli("report", file, "--format=table").out
+    assert "Left out: 128 cases that passed." in cli("report", file, "--format=table").out
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,10 @@ from bot.workloads.table import kind_of
 
 
 def classic_lines(sources: list[Results], cases: list[JudgedCase]) -> str:
+    """That bot timed frameworks, so a package without one has no such lines."""
+    plain = any((head := results.sides.get("head")) and not head.framework for results in sources)
+    if plain or not any(case.timings for case in cases):
+        return ""
     machines = dict.fromkeys(
         f"GPU Name: {one_line(results.machine.gpu_name or 'unknown')} "
         if results.machine.device == "cuda"

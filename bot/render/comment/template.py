@@ -14,7 +14,7 @@ from bot.errors import InputError
 from bot.render.comment import markdown, notices
 from bot.render.comment.classic import classic_lines
 from bot.render.comment.samples import samples
-from bot.render.view import View, build_view
+from bot.render.view import MAX_FINDINGS, View, build_view
 from bot.render.words import Words
 from bot.verdict.judged import JudgedRun
 
@@ -52,9 +52,7 @@ def render_comment(
 ) -> str:
     """Too long a report loses its classic lines, then some output, then its last rows and findings."""
     view = _for_jinja(build_view(judged))
-    classic = (
-        classic_lines(judged.sources, judged.cases) if any(case.timings for case in judged.cases) else ""
-    )
+    classic = classic_lines(judged.sources, judged.cases)
     about = {"commit": commit and commit[:7], "suite": suite, "verdict": judged.verdict}
     with _blamed_on(override):
         template = _load(override)
@@ -127,10 +125,13 @@ def _for_jinja(value: Any) -> Any:
 
 
 def _render(template: Template, view: View, room: _Room, **values: object) -> str:
-    rows, findings = view.rows[: room.rows], view.findings[: room.findings]
+    by_worth = sorted(view.rows, key=lambda row: (not row.misses, row.folded))
+    kept = {row.name for row in by_worth[: room.rows]}
+    rows, findings = [row for row in view.rows if row.name in kept], view.findings[: room.findings]
     return template.render(
         report=replace(view, rows=rows, findings=findings),
         output_length=room.output,
+        findings_in_sight=MAX_FINDINGS,
         rows_left_out=len(view.rows) - len(rows),
         findings_left_out=len(view.findings) - len(findings),
         **values,

@@ -5,7 +5,7 @@ from urllib.parse import quote
 from bot.render.html.cases import change_charts, detail
 from bot.render.html.health import machine_health
 from bot.render.html.page import render_page
-from bot.render.view import build_view
+from bot.render.view import MAX_FINDINGS, build_view
 from bot.verdict.judged import JudgedRun
 
 
@@ -20,6 +20,7 @@ def render_html(judged: JudgedRun, suite: str = "") -> bytes:
         bool(details or changes or machines),
         controls=bool(view.rows),
         report=view,
+        findings_in_sight=MAX_FINDINGS,
         tone="fail" if judged.blocks else judged.verdict,
         suite=suite,
         changes=changes,
