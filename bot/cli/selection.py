@@ -63,5 +63,7 @@ def matching(wanted: list[str], names: Sequence[str]) -> list[str]:
 
 
 def _matches(wanted: str, names: Sequence[str]) -> list[str]:
-    """A value is a name or, if no case has that name, a glob."""
-    return [wanted] if wanted in names else fnmatch.filter(names, wanted)
+    """A value is a name or, if no case has that name, a glob. Brackets are first read as a test's own."""
+    if wanted in names:
+        return [wanted]
+    return fnmatch.filter(names, wanted.replace("[", "[[]")) or fnmatch.filter(names, wanted)
