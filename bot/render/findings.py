@@ -43,10 +43,16 @@ def notes(case: JudgedCase) -> list[Words]:
         shown = [
             each
             for each in shown
-            if each.likely or not (isinstance(each, AgainstBase) and each.verdict == "unsure")
+            if not (isinstance(each, AgainstBase) and each.verdict == "unsure")
+            or (each.likely and not _follows_from_step_time(each, case))
         ]
         shown.sort(key=lambda each: each.verdict != "fail")
     return [Words(text) for each in shown if (text := _say(each, case))]
+
+
+def _follows_from_step_time(finding: AgainstBase, case: JudgedCase) -> bool:
+    """If every step is slower, so are the last ones."""
+    return finding.metric is LATE_STEPS and case.slower and not (case.change and case.change.stalls)
 
 
 def _say(finding: Finding, case: JudgedCase) -> str | None:

@@ -185,3 +185,10 @@ def test_classic_lines_name_the_case_of_an_own_workload(cli):
     ).out
     assert "OneFlow add time: 100.0ms" in out
     assert "PyTorch mul time: 120.0ms" in out
+
+
+def test_a_head_that_is_slower_throughout_is_not_also_said_to_end_slower(cli):
+    long, short = ({"head": [0.12] * steps, "base": [0.1] * steps} for steps in (20, 5))
+    usage = {side: [{}] * 30 + [{"growth": {}}] * 4 for side in long}
+    out = cli("report", results(case(launches=[short] * 30 + [long] * 4, usage=usage))).out
+    assert ("Time against base is +20.0%" in out, "last steps" in out) == (True, False)
