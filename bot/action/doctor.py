@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import cast
 
 from bot.action.inputs import Inputs, Measure, read_inputs
-from bot.action.measure import place_for, shared_arguments
+from bot.action.places import place_for, shared_arguments
 from bot.action.sides import Sides, located
 from bot.builds.pins import default_head
 from bot.config.schema import Config, load_config

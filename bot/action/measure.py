@@ -1,16 +1,14 @@
 """The `measure` command: gets the builds, has them measured, and always leaves results to upload."""
 
 import os
-import sys
 import tempfile
-from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
-from bot.action import mounts
-from bot.action.container import Container, container
+from bot.action.container import Container
 from bot.action.inputs import Measure
-from bot.action.log import Ended, relay
+from bot.action.log import Ended
+from bot.action.places import Direct, place_for, shared_arguments
 from bot.action.sides import Sides, fetch_sides
 from bot.builds.kinds import parse_build
 from bot.builds.unchanged import same_content
@@ -25,7 +23,6 @@ from bot.github.client import repository_url, variable
 from bot.github.events import read_event
 from bot.github.step_output import annotate, set_output
 from bot.history import summary
-from bot.machine.gpu import Gpu
 from bot.machine.host import Host, find_host
 from bot.measure.session import begin
 from bot.model import patterns
@@ -38,29 +35,6 @@ from bot.system.signals import uninterrupted
 from bot.system.writing import write_whole
 from bot.verdict.judge import judge
 from bot.verdict.judged import JudgedRun
-
-
-@dataclass(frozen=True)
-class Direct:
-    """Runs `prepare` and `run` on the runner itself, where nothing confines the pull request's code."""
-
-    index_url: str | None
-
-    def prepare(self, arguments: list[str]) -> Ended:
-        return self._bot("prepare", *arguments)
-
-    def run(self, arguments: list[str], out: Path, verb: str = "run") -> Ended:
-        return self._bot(verb, *arguments, f"--out={out}")
-
-    def _bot(self, *arguments: str) -> Ended:
-        env = {name: value for name, value in os.environ.items() if not name.startswith("GITHUB_")}
-        if self.index_url:
-            env["UV_DEFAULT_INDEX"] = self.index_url
-        return relay([sys.executable, "-I", "-m", "bot", *arguments], env, quiet=True)
-
-
-class _NeedsNoGpu(Exception):
-    """Neither head nor base runs on a framework, so they are measured on the CPU, as on the command line."""
 
 
 def measure(inputs: Measure) -> int:
@@ -82,14 +56,12 @@ def measure(inputs: Measure) -> int:
         with tempfile.TemporaryDirectory(dir=folder) as downloads:
             fetch_sides(inputs, Path(downloads), sides)
             results.unchanged = results.finished = _unchanged(sides)
-            if "head" in sides.builds and not results.unchanged:
-                try:
-                    _measure_on(host, inputs, config, cases, sides, untrusted)
-                except _NeedsNoGpu:
-                    host = find_host("cpu")
-                    results = begin(cases, host)
-                    results.save(out)
-                    _measure_on(host, inputs, config, cases, sides, untrusted)
+            needed = "head" in sides.builds and not results.unchanged
+            if needed and not _measure_on(host, inputs, config, cases, sides, untrusted):
+                host = find_host("cpu")
+                results = begin(cases, host)
+                results.save(out)
+                _measure_on(host, inputs, config, cases, sides, untrusted)
     except BotError as error:
         sides.lose("head", Failure(cause=f"not measured. {error}"))
     finally:
@@ -152,52 +124,20 @@ def _unchanged(sides: Sides) -> bool:
     return bool(head and base and same_content(parse_build(head), parse_build(base)))
 
 
-def shared_arguments(config: Config, host: Host) -> list[str]:
-    paths = {"config": config.file, "images": config.run.images}
-    return [
-        # Named, so that a container which fails to get the GPU cannot fall back to the CPU.
-        f"--device={host.device}",
-        *(f"--{name}={path.absolute()}" for name, path in paths.items() if path),
-    ]
-
-
-def place_for(
-    inputs: Measure, config: Config, cases: list[Case], gpus: list[Gpu], sides: Sides
-) -> AbstractContextManager[Container | Direct]:
-    if not inputs.container:
-        return nullcontext(Direct(inputs.index_url))
-    workloads = [found[0] for case in cases if (found := case.own_function())]
-    if tests := [Path(case.own_tests().partition("::")[0]) for case in cases if case.uncollected]:
-        workloads += mounts.checkout(tests)
-    own = [path.absolute() for path in (config.file, config.run.images, *workloads) if path]
-    readable = [
-        *_mount_builds(sides),
-        *(mounts.checked(path, path) for path in own),
-        *map(mounts.of_input, inputs.mounts),
-    ]
-    return container(inputs, readable, gpus)
-
-
-def _mount_builds(sides: Sides) -> list[str]:
-    """A base or a reference that the container cannot take is missing, which is not head's fault."""
-    found = []
-    for side, build in list(sides.builds.items()):
-        try:
-            found += mounts.of_build(build) if build else []
-        except BotError as error:
-            if side == "head":
-                raise
-            sides.lose(side, Failure(cause=f"missing. {error}"))
-    return found
-
-
 def _measure_on(
     host: Host, inputs: Measure, config: Config, cases: list[Case], sides: Sides, out: Path
-) -> None:
+) -> bool:
+    """False, with nothing measured, if the GPU is to be left: neither head nor base runs on a framework."""
     gpus = host.gpus_for(case.world_size for case in cases)
     arguments = [*shared_arguments(config, host), *inputs.options("shard")]
     with place_for(inputs, config, cases, gpus, sides) as place:
-        _measure_in(place, inputs, arguments, sides, bool(gpus) and config.run.device == "auto", out)
+        if installed := _install(place, arguments, sides):
+            # The word of `prepare`, which runs nothing of the builds.
+            plain = all(ended.tail.rstrip().endswith(PREPARED_PLAIN) for ended in installed)
+            if plain and gpus and config.run.device == "auto":
+                return False
+            _run(place, inputs, arguments, sides, out)
+    return True
 
 
 def _install(place: Container | Direct, arguments: list[str], sides: Sides) -> list[Ended]:
@@ -215,19 +155,7 @@ def _install(place: Container | Direct, arguments: list[str], sides: Sides) -> l
     return succeeded
 
 
-def _measure_in(
-    place: Container | Direct,
-    inputs: Measure,
-    arguments: list[str],
-    sides: Sides,
-    may_leave_gpu: bool,
-    out: Path,
-) -> None:
-    if not (installed := _install(place, arguments, sides)):
-        return
-    # The word of `prepare`, which runs nothing of the builds. Base too must need no framework.
-    if may_leave_gpu and all(ended.tail.rstrip().endswith(PREPARED_PLAIN) for ended in installed):
-        raise _NeedsNoGpu
+def _run(place: Container | Direct, inputs: Measure, arguments: list[str], sides: Sides, out: Path) -> None:
     measuring = [*inputs.options("budget", "env"), "--format=json"]
     if launches := _min_launches():
         measuring.append(f"--min-launches={launches}")

@@ -28,6 +28,12 @@ from tests.support.wheels import wheel
 ARTIFACTS = {"head_artifact": "wheel", "base_artifact": "wheel"}
 
 
+def instead_of_measuring(monkeypatch, leave):
+    """`leave` gets the path where `run` would write its results."""
+    monkeypatch.setattr("bot.action.places.Direct.prepare", lambda *_: Ended(0, ""))
+    monkeypatch.setattr("bot.action.measure._run", lambda *given: leave(given[-1]))
+
+
 @pytest.fixture
 def run(hub, pr):
     config('[run]\ndevice = "cpu"', case_table("one"), case_table("two"))
@@ -151,7 +157,7 @@ def test_a_head_that_cannot_be_measured_leaves_results_that_say_why(measure, mon
     "plant", [os.mkfifo, os.mkdir, lambda out: out.symlink_to("/dev/zero"), lambda out: out.write_text("{")]
 )
 def test_whatever_stands_where_the_results_should_is_not_uploaded(measure, monkeypatch, plant):
-    monkeypatch.setattr("bot.action.measure._measure_in", lambda *given: plant(given[-1]))
+    instead_of_measuring(monkeypatch, plant)
     step = measure(head=wheel(), container="false")
     assert (step.code, step.outputs["verdict"]) == (2, "fail")
     assert "cannot be read" in load_results(Path(step.outputs["results"])).missing["head"].cause
@@ -231,10 +237,10 @@ def test_the_hosts_gpu_is_locked_while_measuring_but_not_while_installing(measur
 
 @pytest.fixture
 def timed(measure, monkeypatch):
-    def leave(_place, _inputs, _arguments, _sides, _may_leave_gpu, out):
+    def leave(out):
         results(case("two"), file=out)
 
-    monkeypatch.setattr("bot.action.measure._measure_in", leave)
+    instead_of_measuring(monkeypatch, leave)
     return lambda: measure(head=wheel(), container="false", suite="a100", shard="2/2")
 
 
@@ -270,10 +276,10 @@ def test_the_container_gets_the_gpus_that_the_runner_sees(measure, created, monk
 
 
 def test_the_builds_code_cannot_claim_to_be_unchanged_or_on_another_machine(measure, monkeypatch):
-    def forge(_place, _inputs, _arguments, _sides, _may_leave_gpu, out):
+    def forge(out):
         results(case("one", []), case("two", []), file=out, unchanged=True)
 
-    monkeypatch.setattr("bot.action.measure._measure_in", forge)
+    instead_of_measuring(monkeypatch, forge)
     step = measure(head=wheel(), container="false")
     assert step.outputs["verdict"] == "fail"
     assert load_results(Path(step.outputs["results"])).machine.device == "cpu"
@@ -283,7 +289,7 @@ def test_the_builds_code_cannot_claim_to_be_unchanged_or_on_another_machine(meas
 def test_a_push_gets_the_launches_that_the_history_needs(action, hub, pr, monkeypatch, pushed_to_the_branch):
     commands = []
     monkeypatch.setattr(
-        "bot.action.measure.relay", lambda line, *_, **__: commands.append(line) or Ended(0, "")
+        "bot.action.places.relay", lambda line, *_, **__: commands.append(line) or Ended(0, "")
     )
     event = (
         ("push", events.push(hub, pr.base_sha))
@@ -344,9 +350,8 @@ def left(measure, monkeypatch):
     def step(more=None, tables="", **inputs):
         config(tables, '[run]\ndevice = "cpu"', case_table(extra='max_time = "1s"'))
         launches = [{"head": [0.1]}]
-        monkeypatch.setattr(
-            "bot.action.measure._measure_in",
-            lambda *given: results(case(launches=launches), file=given[-1], **more or {}),
+        instead_of_measuring(
+            monkeypatch, lambda out: results(case(launches=launches), file=out, **more or {})
         )
         return measure(head=wheel(), **{"container": "false"} | inputs)
 

@@ -99,7 +99,7 @@ def measure(action, pr, plain):
 
 
 def test_a_requirement_is_kept_and_a_path_of_the_runner_is_asked_for(measure, monkeypatch):
-    monkeypatch.setattr("bot.action.measure.relay", lambda *_, **__: Ended(1, "broken"))
+    monkeypatch.setattr("bot.action.places.relay", lambda *_, **__: Ended(1, "broken"))
     step, _ = measure(head=package("head"), base="pkg==0.9", reference="none")
     assert (
         '--head="${HEAD_BUILD:?set it to the build of head}" --base=pkg==0.9 --reference=none' in step.summary
@@ -120,7 +120,7 @@ def test_only_what_needs_no_framework_leaves_the_runners_gpu(measure, monkeypatc
     nvml.install(monkeypatch, nvml.Card())
     config(f'[run]\ndevice = "{setting}"', CASES)
     monkeypatch.setattr(
-        "bot.action.measure.relay", lambda line, *_, **__: lines.append(line) or Ended(0, said)
+        "bot.action.places.relay", lambda line, *_, **__: lines.append(line) or Ended(0, said)
     )
     _, results = measure(head=package("head"))
     assert (results.machine.device, results.invocation.device) == (device, device)

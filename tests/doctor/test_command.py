@@ -87,7 +87,7 @@ def test_the_action_passes_only_on_a_whole_file(action, pr, head, monkeypatch, l
             Diagnosis(finished=True, checks=[Checked(name="a", status="ok", said="so")]).save(out)
         return Ended(ends, "")
 
-    monkeypatch.setattr("bot.action.measure.Direct.prepare", lambda *_: Ended(0, ""))
-    monkeypatch.setattr("bot.action.measure.Direct.run", run)
+    monkeypatch.setattr("bot.action.places.Direct.prepare", lambda *_: Ended(0, ""))
+    monkeypatch.setattr("bot.action.places.Direct.run", run)
     step = action("pull_request", events.pull_request(pr), command="doctor", container="false")
     assert step.code == code and Path(step.outputs["results"]).exists()
