@@ -1,9 +1,6 @@
 """Gives each build an interpreter that can import it."""
 
 import json
-import os
-import subprocess
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -11,12 +8,12 @@ from pathlib import Path
 
 from bot.builds import installed
 from bot.builds.frameworks import EVERY_BUILD, FRAMEWORKS
-from bot.builds.installer import Installer
+from bot.builds.installer import Installer, name_of
+from bot.builds.interpreters import find_modules, import_path
 from bot.builds.kinds import Broken, Build, Interpreter, Project, SourceTree
 from bot.builds.plans import Plan, Planner
-from bot.builds.recipes import recipe_for
-from bot.builds.sources.build import wheel_of
-from bot.builds.variables import inherited_variables
+from bot.builds.recipes import Like, Recipe, recipe_for
+from bot.builds.sources.build import wheels_of
 from bot.builds.wheels import Wheel
 from bot.errors import InputError, InstallError
 from bot.model.fields import Side
@@ -24,12 +21,7 @@ from bot.system.cache import Cache
 
 # A framework's environment has gigabytes of its own. Another package's links to uv's copy of what it runs on.
 KEEP, KEEP_PACKAGES = 6, 40
-_PREFERRED = "preferred.json"
-_FIND_FRAMEWORKS = f"""
-import importlib.util, json
-specs = [importlib.util.find_spec(name) for name in {list(FRAMEWORKS)!r}]
-print(json.dumps({{spec.name: spec.origin for spec in specs if spec and spec.origin}}))
-"""
+_PYTHON, _LIKE = "bin/python", "like.json"
 
 
 @dataclass(frozen=True)
@@ -67,8 +59,8 @@ class Environments:
         `preferred` are the releases of frameworks for a package that leaves the version open.
         """
         self._root = cache
-        self._frameworks = Cache(cache / "environments", KEEP)
-        self._packages = Cache(cache / "packages", KEEP_PACKAGES)
+        self._frameworks = Cache(cache / "environments", KEEP, _PYTHON)
+        self._packages = Cache(cache / "packages", KEEP_PACKAGES, _PYTHON)
         self._planner = Planner(cache, requirements)
         self._requirements, self._tools, self._preferred = requirements, tools, preferred
         self._installed: set[str] = set()
@@ -92,29 +84,31 @@ class Environments:
         like = like if like and (like.package or like.dependencies) else None  # Not an interpreter.
         plan = self._plan(build, like)
         recipe = recipe_for(plan, self._requirements, () if side == "reference" else self._tools)
-        alike = like if like and like.framework == plan.framework else None
-        preferred = {alike.python_version: alike.dependencies} if alike else {}
+        model = None
+        if like:
+            model = Like(like.python_version, str(like.python.resolve()), _versions(like, recipe))
+            recipe = recipe.at(installed.commits(like.packages))
         cache = self._frameworks if plan.build.name in FRAMEWORKS else self._packages
         self._run_on.add(plan.runs_on and plan.framework)
 
         def make(folder: Path, lock: int) -> None:
             self._installed.add(plan.build.name)
-            recipe.install(Installer(self._root, lock), folder, preferred)
-            (folder / _PREFERRED).write_text(json.dumps(preferred))
+            recipe.install(Installer(self._root, lock), folder, model)
+            (folder / _LIKE).write_text(json.dumps(model))
 
         key = recipe.key()
         with cache.entry(key, make) as folder:
-            if _suits(environment := _environment(folder, plan), folder / _PREFERRED, preferred):
+            if _suits(environment := _environment(folder, plan), folder / _LIKE, model):
                 yield environment
                 return
-        with cache.entry([key, preferred], make) as folder:
+        with cache.entry([key, model], make) as folder:
             yield _environment(folder, plan)
 
     def _plan(self, build: Build, like: Environment | None) -> Plan:
+        if isinstance(build, Project):
+            (build,) = wheels_of([build], self._root, self._requirements.get(EVERY_BUILD, []))
         if isinstance(build, Broken):
             raise InstallError(build.output)
-        if isinstance(build, Project):
-            build = wheel_of(build, self._root, self._requirements.get(EVERY_BUILD, []))
         assert not isinstance(build, Interpreter)
         if like is None or build.name in FRAMEWORKS:
             return self._planner.plan(build, self._preferred)
@@ -126,7 +120,7 @@ def _environment(folder: Path, plan: Plan) -> Environment:
     build, packages = plan.build, installed.site_packages(folder)
     return Environment(
         plan.framework,
-        folder / "bin/python",
+        folder / _PYTHON,
         packages,
         [build.import_root] if isinstance(build, SourceTree) else [],
         None if build.name in FRAMEWORKS else installed.package(packages, build.name),
@@ -135,32 +129,32 @@ def _environment(folder: Path, plan: Plan) -> Environment:
     )
 
 
-def _suits(environment: Environment, note: Path, preferred: Mapping[str, Mapping[str, str]]) -> bool:
-    """One from another day will do if it has these versions, or was made to come close to them."""
-    wanted = preferred.get(environment.python_version, {})
-    same = all(wanted.get(name, version) == version for name, version in environment.dependencies.items())
-    return same or (note.is_file() and note.read_text() == json.dumps(preferred))
+def _versions(like: Environment, recipe: Recipe) -> dict[str, str]:
+    """A framework that `like` lacks keeps its pins, since it may run with no others."""
+    if like.framework == recipe.plan.framework:
+        return like.dependencies
+    if recipe.plan.build.name in FRAMEWORKS:
+        return {}
+    pinned = set(map(name_of, recipe.soft_pins))
+    return {name: version for name, version in like.dependencies.items() if name not in pinned}
+
+
+def _suits(environment: Environment, note: Path, like: Like | None) -> bool:
+    """One from another day will do if it has this Python and these versions, or was made to come close."""
+    if like is None or like.python_version != environment.python_version:
+        return True
+    same = all(like.versions.get(name, own) == own for name, own in environment.dependencies.items())
+    close = same or (note.is_file() and note.read_text() == json.dumps(like))
+    return close and str(environment.python.resolve()) == like.program
 
 
 def of_interpreter(side: Side, build: Interpreter) -> Environment:
-    """An existing interpreter is taken as the user runs it, with their PYTHONPATH."""
-    import_path = [
-        Path(part).absolute() for part in os.environ.get("PYTHONPATH", "").split(os.pathsep) if part
-    ]
-    env = inherited_variables() | {"PYTHONPATH": os.pathsep.join(map(str, import_path))}
-    try:
-        with tempfile.TemporaryDirectory() as empty:
-            answer = subprocess.check_output(
-                [build.path, "-c", _FIND_FRAMEWORKS], cwd=empty, env=env, timeout=60
-            )
-        found: dict[str, str] = json.loads(answer.splitlines()[-1])
-    except (OSError, subprocess.SubprocessError, ValueError, IndexError):
-        raise InputError(f"{build.path} does not answer as Python 3.7 or newer. Check --{side}.") from None
+    found = find_modules(side, build, FRAMEWORKS, {})
     usual = list(reversed(FRAMEWORKS) if side == "reference" else FRAMEWORKS)
     wanted = [build.framework] if build.framework else usual
     for framework in wanted:
-        if framework in found:
-            return Environment(framework, build.path, Path(found[framework]).parents[1], import_path)
+        if framework in found and not found[framework].is_namespace:
+            return Environment(framework, build.path, found[framework].folder, import_path())
     if build.framework:
         raise InputError(f"{build.path} cannot find {build.framework}. Install it there, or pass the wheel.")
-    return Environment(None, build.path, build.path.parent, import_path)
+    return Environment(None, build.path, build.path.parent, import_path())

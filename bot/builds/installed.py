@@ -1,8 +1,10 @@
 """What an environment holds, read from its files: its interpreter is never started for that."""
 
 import csv
+import json
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
@@ -11,7 +13,7 @@ from packaging.utils import canonicalize_name
 from bot.model.results import MAX_DEPENDENCIES
 
 _RECORD = re.compile(r"([A-Za-z0-9][\w.]{0,99})-(\d[\w.+!]{0,99})\.dist-info", re.ASCII)
-_NOT_THE_PACKAGE = ("test", "tests", "docs", "examples", "benchmarks", "scripts", "setup", "conftest")
+NOT_THE_PACKAGE = ("test", "tests", "docs", "examples", "benchmarks", "scripts", "setup", "conftest")
 
 
 @dataclass(frozen=True)
@@ -37,16 +39,29 @@ def versions(packages: Path) -> dict[str, str]:
     return {name: match[2] for name, match in _records(packages).items()}
 
 
+def commits(packages: Path) -> dict[str, str]:
+    """Of the packages that came from a git repository."""
+    found = {}
+    for name, match in _records(packages).items():
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            commit = json.loads((packages / match[0] / "direct_url.json").read_bytes())["vcs_info"][
+                "commit_id"
+            ]
+            if re.fullmatch(r"[0-9a-f]{40,64}", commit):
+                found[name] = commit
+    return found
+
+
 def package(packages: Path, name: str) -> Package:
     if not (match := _records(packages).get(name)):
         return Package(name[:100], "unknown", [])
     lines = (packages / match[0] / "RECORD").read_text(errors="replace").splitlines()
     return Package(
-        name, match[2], _modules(name, [PurePosixPath(row[0]) for row in csv.reader(lines) if row])
+        name, match[2], modules_among(name, [PurePosixPath(row[0]) for row in csv.reader(lines) if row])
     )
 
 
-def _modules(name: str, files: list[PurePosixPath]) -> list[str]:
+def modules_among(name: str, files: list[PurePosixPath]) -> list[str]:
     """First the one that is named like the package, or else the largest public one."""
     regular = {file.parent for file in files if file.name == "__init__.py"}
     sizes: Counter[str] = Counter()
@@ -60,5 +75,5 @@ def _modules(name: str, files: list[PurePosixPath]) -> list[str]:
     def rank(module: str) -> tuple[bool, bool, int]:
         return canonicalize_name(module) != name, module.startswith("_"), -sizes[module]
 
-    own = (each for each in sizes if each.partition(".")[0] not in _NOT_THE_PACKAGE or each == name)
+    own = (each for each in sizes if each.partition(".")[0] not in NOT_THE_PACKAGE or each == name)
     return sorted(own, key=rank)[:100]

@@ -27,6 +27,10 @@ PYTHONS = list(dict.fromkeys([OWN_PYTHON, "3.12", "3.11", "3.10", "3.9", "3.8", 
 Files = Mapping[str, Sequence[str]]
 
 
+def midnight() -> int:
+    return int(time.time()) // 86400 * 86400
+
+
 def name_of(requirement: str) -> str:
     return canonicalize_name(re.split(r"[^\w.-]", requirement.strip())[0])
 
@@ -50,8 +54,8 @@ class Installer:
         # uv sees only pyenv's active version unless the others are on the PATH.
         path = [*map(str, sorted(pyenv.glob("versions/*/bin"), reverse=True)), os.environ.get("PATH", "")]
         env = {name: value for name, value in os.environ.items() if name not in OF_A_HOOK} | {
-            # Midnight, so that the same source gives the same wheel all day, and needs no new environment.
-            "SOURCE_DATE_EPOCH": str(int(time.time()) // 86400 * 86400),
+            # So that the same source gives the same wheel all day, and needs no new environment.
+            "SOURCE_DATE_EPOCH": str(midnight()),
             "PATH": os.pathsep.join(path),
             "UV_CACHE_DIR": str(self._cache / "uv"),
             "UV_LOCK_TIMEOUT": str(patience),

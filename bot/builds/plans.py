@@ -80,6 +80,7 @@ class Planner:
             build = build.at(Installer(self._root).newest(build.name, _beside(build), build.python)[0])
         if build.name in FRAMEWORKS or isinstance(build, SourceTree):
             return Plan(build, build.name)
+        build = replace(build, python=build.python or PYTHONS[0])
 
         def make(folder: Path, lock: int) -> None:
             found = self._find(Installer(self._root, lock), build, preferred)

@@ -5,9 +5,9 @@ import os
 import re
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from packaging import tags
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
@@ -29,18 +29,26 @@ class Wheel:
     python: str | None
     # What we built it from, if that was a git revision.
     commit: str | None = None
+    # Shared with the copies that `replace` makes, so that a run reads the file once.
+    _digests: dict[Path, str] = field(default_factory=dict, compare=False, repr=False)
 
     def digest(self) -> str:
         """The SHA-256 of its pieces' SHA-256s, so that several cores share the gigabyte."""
+        if self.path in self._digests:
+            return self._digests[self.path]
         with self.path.open("rb") as file, ThreadPoolExecutor(_HASHERS) as pool:
 
             def piece(start: int) -> bytes:
                 return hashlib.sha256(os.pread(file.fileno(), _PIECE_BYTES, start)).digest()
 
             pieces = pool.map(piece, range(0, self.path.stat().st_size, _PIECE_BYTES))
-            return hashlib.sha256(b"".join(pieces)).hexdigest()
+            return self._digests.setdefault(self.path, hashlib.sha256(b"".join(pieces)).hexdigest())
 
-    def declared(self, field: str) -> list[str]:
+    def files(self) -> list[PurePosixPath]:
+        with zipfile.ZipFile(self.path) as archive:
+            return list(map(PurePosixPath, archive.namelist()))
+
+    def declared(self, header: str) -> list[str]:
         """The values of a field of its metadata, such as Requires-Dist."""
         values: list[str] = []
         with zipfile.ZipFile(self.path) as archive:
@@ -50,7 +58,7 @@ class Wheel:
                         raise zipfile.BadZipFile(member.filename)
                     # Python's parser stops at a malformed line, and would miss what uv reads after it.
                     headers = re.split(r"\n\r?\n", archive.read(member).decode(errors="replace"))[0]
-                    found = re.findall(rf"(?im)^{field}\s*:(.*(?:\n[ \t].*)*)", headers)
+                    found = re.findall(rf"(?im)^{header}\s*:(.*(?:\n[ \t].*)*)", headers)
                     values += [" ".join(value.split()) for value in found]
         return values
 

@@ -2,7 +2,9 @@
 
 from argparse import Namespace
 from dataclasses import replace
+from pathlib import Path
 
+from bot.builds.checkout import require_package
 from bot.builds.environments import of_interpreter
 from bot.builds.frameworks import EVERY_BUILD, FRAMEWORKS
 from bot.builds.installer import name_of
@@ -18,7 +20,7 @@ from bot.builds.kinds import (
 )
 from bot.builds.pins import default_head, default_reference, preferred_frameworks
 from bot.builds.plans import Plan, Planner
-from bot.builds.sources.build import wheel_of
+from bot.builds.sources.build import wheels_of
 from bot.builds.wheels import Wheel
 from bot.errors import InputError, InstallError
 from bot.machine.host import find_host
@@ -38,7 +40,10 @@ def with_builds(request: Request, arguments: Namespace, own_cases: bool, may_sta
         "reference": None if arguments.reference == "none" else arguments.reference,
     }
     builds = parse_builds({side: text for side, text in named.items() if text is not None})
-    builds = on_one_python({side: _built(side, build, request) for side, build in builds.items()})
+    builds = on_one_python(builds | _built(builds, request))
+    if may_start:
+        tests = [Path(place.partition("::")[0]) for place in request.tests.values()]
+        require_package(builds, tests, request.settings.env)
     built_in = next((case.name for case in request.cases if case.kind.built_in), None)
     is_framework, plain = True, False
     for side, build in builds.items():
@@ -64,15 +69,15 @@ def with_builds(request: Request, arguments: Namespace, own_cases: bool, may_sta
     return replace(request, builds=builds, host=find_host("cpu") if plain and automatic else request.host)
 
 
-def _built(side: Side, build: Build, request: Request) -> Build:
-    if not isinstance(build, Project):
-        return build
+def _built(builds: dict[Side, Build], request: Request) -> dict[Side, Build]:
+    """The wheel of each side that is still source."""
+    if not (projects := {side: build for side, build in builds.items() if isinstance(build, Project)}):
+        return {}
+    requirements = request.settings.requirements.get(EVERY_BUILD, [])
     with display() as progress:
-        progress.working_on(f"Getting the wheel of {side}")
-        try:
-            return wheel_of(build, request.cache, request.settings.requirements.get(EVERY_BUILD, []))
-        except InstallError as error:
-            return Broken(str(error))
+        progress.working_on(f"Getting the wheel of {' and of '.join(projects)}")
+        wheels = wheels_of(list(projects.values()), request.cache, requirements)
+    return dict(zip(projects, wheels, strict=True))
 
 
 def _planned(builds: dict[Side, Build], request: Request) -> Plan | None:

@@ -13,6 +13,7 @@ from platformdirs import user_cache_path
 
 _READY = ".ready"
 _NAME_LENGTH = 24
+_ENTRY = "[0-9a-f]" * _NAME_LENGTH
 
 
 def cache_root(named: Path | None = None) -> Path:
@@ -25,9 +26,23 @@ class Cache:
     Entries are made in place, because a virtual environment cannot be moved.
     """
 
-    def __init__(self, root: Path, keep: int) -> None:
+    def __init__(self, root: Path, keep: int, needs: str = "") -> None:
+        """An entry is made again if its file `needs` is gone, or is a link to one that is."""
         self._root = root
         self._keep = keep
+        self._needs = needs
+
+    def __contains__(self, key: object) -> bool:
+        return self._is_ready(self._folder(key))
+
+    def entries(self) -> list[Path]:
+        return list(filter(self._is_ready, self._root.glob(_ENTRY)))
+
+    def _folder(self, key: object) -> Path:
+        return self._root / hashlib.sha256(json.dumps(key).encode()).hexdigest()[:_NAME_LENGTH]
+
+    def _is_ready(self, folder: Path) -> bool:
+        return (folder / _READY).exists() and (folder / self._needs).exists()
 
     @contextmanager
     def entry(self, key: object, make: Callable[[Path, int], None]) -> Iterator[Path]:
@@ -35,10 +50,10 @@ class Cache:
 
         A process that `make` starts should inherit the `lock` descriptor, in case it outlives us.
         """
-        folder = self._root / hashlib.sha256(json.dumps(key).encode()).hexdigest()[:_NAME_LENGTH]
+        folder = self._folder(key)
         self._root.mkdir(parents=True, exist_ok=True)
         with _lock(folder, "use", fcntl.LOCK_SH):
-            if not (folder / _READY).exists():
+            if not self._is_ready(folder):
                 self._make(folder, make)
             with suppress(OSError):  # The cache may be mounted read-only.
                 (folder / _READY).touch()
@@ -46,7 +61,7 @@ class Cache:
 
     def _make(self, folder: Path, make: Callable[[Path, int], None]) -> None:
         with _lock(folder, "make", fcntl.LOCK_EX) as lock:
-            if (folder / _READY).exists():
+            if self._is_ready(folder):
                 return
             shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir()
@@ -59,7 +74,7 @@ class Cache:
 
     def prune(self) -> None:
         """Delete what nobody is using, except the most recently used whole entries."""
-        used = {folder: _last_used(folder) for folder in self._root.glob("[0-9a-f]" * _NAME_LENGTH)}
+        used = {folder: _last_used(folder) for folder in self._root.glob(_ENTRY)}
         for rank, folder in enumerate(sorted(used, key=used.__getitem__, reverse=True)):
             if rank >= self._keep or not used[folder]:
                 with suppress(OSError), _lock(folder, "use", fcntl.LOCK_EX | fcntl.LOCK_NB):

@@ -7,14 +7,17 @@ from pathlib import Path
 
 import pytest
 
+from bot.builds import wheels
 from bot.builds.environments import Environments
-from bot.builds.installed import _modules
-from bot.builds.installer import Installer
+from bot.builds.installed import modules_among
+from bot.builds.installer import OWN_PYTHON, Installer
 from bot.builds.kinds import parse_build
 from bot.builds.plans import Planner
 from bot.builds.recipes import recipe_for
 from bot.errors import InstallError
 from bot.model.results import load_results
+from testbed.planting import with_startup_code
+from tests.builds.test_sources import commit, git, project
 from tests.support import nvml
 from tests.support.wheels import wheel
 
@@ -111,6 +114,17 @@ def test_head_takes_the_versions_of_an_older_base_except_those_that_it_changes(i
     assert opened(head, base, requirements=["configured"]).dependencies == wanted
 
 
+@pytest.mark.parametrize(("theirs", "ours"), [([], ["torch"]), (["torch"], [])])
+def test_head_takes_base_s_versions_when_it_adds_or_drops_a_framework(index, theirs, ours):
+    unpinned = ["numpy", "pillow", "timm"]
+    for name in "kept", "torch", "torchvision", *unpinned:
+        pure(index, f"{name}-1.0")
+    base = opened(pure("base", requires=["kept", *theirs]), requirements=unpinned)
+    pure(index, "kept-2.0")
+    head = opened(pure("head", requires=["kept", *ours]), base, requirements=unpinned)
+    assert (head.dependencies["kept"], "torch" in head.dependencies) == ("1.0", bool(ours))
+
+
 def test_what_prepare_made_is_found_without_uv(cli, index, own_case, monkeypatch):
     own_case()
     pure(index, "dep-1.0"), pure(index, "dep-2.0"), pure(index, requires=["dep<2"])
@@ -172,4 +186,84 @@ def test_only_the_config_may_name_a_url(index):
     ],
 )
 def test_the_module_that_stands_for_a_package(files, modules):
-    assert _modules("pkg", list(map(Path, files))) == modules
+    assert modules_among("pkg", list(map(Path, files))) == modules
+
+
+@pytest.fixture
+def python_first(monkeypatch):
+    """Puts another installation of this Python first on the PATH, and returns its program."""
+
+    def install(name):
+        real = Path(sys.executable).resolve()
+        program = Path(name, "bin", f"python{OWN_PYTHON}").absolute()
+        program.parent.mkdir(parents=True)
+        shutil.copy(real, program)
+        Path(name, "lib").symlink_to(Path(sys.base_prefix, "lib"))
+        monkeypatch.setenv("PATH", str(program.parent), prepend=os.pathsep)
+        return program
+
+    monkeypatch.setenv("PYENV_ROOT", str(Path("none").absolute()))
+    monkeypatch.delenv("VIRTUAL_ENV", raising=False)
+    return install
+
+
+def test_head_gets_the_very_python_of_an_older_base(python_first):
+    old = python_first("old")
+    base = opened(pure("base"))
+    new = python_first("new")
+    head = pure("head", "pkg-1.1")
+    assert opened(head).python.resolve() == new
+    assert [each.python.resolve() for each in (base, opened(head, base))] == [old, old]
+
+
+def test_an_environment_whose_python_is_gone_is_made_again(python_first):
+    old = python_first("old")
+    assert opened(pure("base")).python.resolve() == old
+    shutil.rmtree("old")
+    new = python_first("new")
+    assert opened(pure("base")).python.resolve() == new
+
+
+def test_a_requirement_s_file_that_changed_reaches_both_sides():
+    for text in "old", "newer":
+        lines = [f"dep @ {pure('own', 'dep-1.0', {'dep/text': text}).as_uri()}"]
+        assert (opened(pure("base"), requirements=lines).packages / "dep/text").read_text() == text
+
+
+@pytest.mark.parametrize("branch", ["", "@main"])
+def test_head_gets_the_commit_that_an_older_base_has_of_a_requirement(branch):
+    project("dep")
+    git("init", "-qb", "main", "dep")
+    Path("dep/pkg/__init__.py").write_text("old")
+    commit("dep")
+    lines = [f"pkg @ git+{Path('dep').absolute().as_uri()}{branch} ; python_version > '3'"]
+    base = opened(pure("base", "own-1.0"), requirements=lines)
+    Path("dep/pkg/__init__.py").write_text("new")
+    commit("dep")
+    head = opened(pure("head", "own-1.1"), base, requirements=lines)
+    assert [(each.packages / "pkg/__init__.py").read_text() for each in (base, head)] == ["old", "old"]
+
+
+def test_a_run_hashes_and_plans_each_build_once(cli, index, own_case, monkeypatch):
+    def counted(owner, name):
+        calls, real = [], getattr(owner, name)
+        monkeypatch.setattr(owner, name, lambda *given: calls.append(given) or real(*given))
+        return calls
+
+    own_case()
+    pure(index)
+    hashed, planned = counted(wheels, "ThreadPoolExecutor"), counted(Planner, "_find")
+    assert cli("prepare", "--head", pure("head", "pkg-1.1"), "--base", pure("base")).code == 0
+    assert (len(hashed), len(planned)) == (2, 2)
+    pure(index, "pkg-2.0")
+    assert cli("prepare", "--head=pkg==2.0", "--base=pkg==1.0").code == 0
+    assert len(planned) == 4
+
+
+def test_a_run_asks_an_interpreter_for_its_frameworks_once(cli, own_case):
+    own_case()
+    Path("pkg.py").write_text(WORK.format(100))
+    note = f"import sys\nif sys.argv[0] == '-c': open('{Path.cwd()}/asked', 'a').write('x')"
+    python = with_startup_code(Path(sys.executable), note, Path.cwd())
+    assert cli("run", "--head", python, "--budget=1ms").code == 0
+    assert Path("asked").read_text() == "x"

@@ -3,16 +3,17 @@
 import os
 import shutil
 import subprocess
+import time
 import zipfile
 from pathlib import Path
 
 import pytest
 
+from bot.builds.environments import Environments
 from bot.builds.installer import Installer
 from bot.builds.kinds import parse_build, parse_builds
 from bot.builds.plans import WHEELS_ONLY
-from bot.builds.sources.build import wheel_of
-from bot.errors import InstallError
+from bot.builds.sources.build import wheels_of
 from bot.model.results import load_results
 from tests.support import wheels
 
@@ -24,9 +25,9 @@ import pathlib, subprocess, wheels
 def build_wheel(folder, *_, **__):
     tag = subprocess.run(["git", "describe", "--tags", "--abbrev=0"], capture_output=True, text=True).stdout
     files = {str(path): path.read_text() for path in pathlib.Path("pkg").rglob("*.py")}
-    pathlib.Path("build").mkdir()
+    pathlib.Path("build").mkdir(exist_ok="/uv/git" in str(pathlib.Path.cwd()))
     hidden = any((each / ".gitignore").exists() for each in pathlib.Path.cwd().parents)
-    assert not hidden or "/uv/sdists" in str(pathlib.Path.cwd())
+    assert not hidden or any(each in str(pathlib.Path.cwd()) for each in ("/uv/sdists", "/uv/git"))
     return wheels.wheel(folder, f"pkg-{tag.strip() or 0}-py3-none-any.whl", files).name
 """
 
@@ -64,7 +65,7 @@ def repository(own_case):
 
 def built(build):
     build = parse_build(build) if isinstance(build, str) else build
-    return wheel_of(build, Path(os.environ["SPEED_STATS_CACHE"]), [])
+    return wheels_of([build], Path(os.environ["SPEED_STATS_CACHE"]), [])[0]
 
 
 def members(build):
@@ -152,17 +153,7 @@ def test_a_revision_s_project_in_a_subfolder_is_asked_for():
     project("python")
     git("init", "-qb", "main")
     commit()
-    with pytest.raises(InstallError, match="run the command in that folder"):
-        built("git:main")
-
-
-@pytest.mark.usefixtures("repository")
-def test_other_compiler_flags_give_another_wheel(monkeypatch):
-    first = built("git:main").path
-    monkeypatch.setenv("MAKEFLAGS", "-j7")
-    assert built("git:main").path == first
-    monkeypatch.setenv("CFLAGS", "-O0 -DOTHER")
-    assert built("git:main").path != first
+    assert "run the command in that folder" in built("git:main").output
 
 
 def test_a_generated_file_stays_older_than_its_source():
@@ -205,3 +196,94 @@ def test_a_release_without_a_wheel_is_built_except_in_the_container(cli, index, 
         assert cli("prepare", "--head=pkg==0").code == 2
     ran = cli("prepare", "--head=pkg==0")
     assert ran.code == 0, ran.err
+
+
+@pytest.fixture
+def reads_outside(repository):
+    """A project whose wheel holds what an expression gave at the time of building."""
+
+    def make(expression):
+        seen = f'    import os\n    files["pkg/seen"] = str({expression})\n    hidden ='
+        Path("backend.py").write_text(BACKEND.replace("    hidden =", seen))
+        commit()
+
+    return make
+
+
+@pytest.mark.parametrize("name", ["YARL_NO_EXTENSIONS", "USE_MYPYC", "CFLAGS", "MAKEFLAGS"])
+def test_a_wheel_is_built_with_the_variables_of_this_run(reads_outside, monkeypatch, name):
+    reads_outside(f"os.environ.get({name!r})")
+    monkeypatch.delenv(name, raising=False)
+    assert members("git:main")["pkg/seen"] == "None"
+    monkeypatch.setenv(name, "1")
+    assert members("git:main")["pkg/seen"] == "1"
+
+
+@pytest.mark.usefixtures("repository")
+def test_a_new_terminal_reuses_the_wheel_and_no_value_is_stored(monkeypatch):
+    monkeypatch.setenv("DEPLOY_KEY", "open-sesame")
+    first = built("git:main").path
+    monkeypatch.delattr(Installer, "run")
+    for name in [
+        "TERM",
+        "PWD",
+        "OLDPWD",
+        "SHLVL",
+        "_",
+        "TMUX_PANE",
+        "SSH_TTY",
+        "SSH_AUTH_SOCK",
+        "WINDOWID",
+        "XDG_SESSION_ID",
+    ]:
+        monkeypatch.setenv(name, "other")
+    monkeypatch.setenv("PATH", os.environ["PATH"], prepend=os.pathsep)
+    assert built("git:main").path == first
+    stored = filter(Path.is_file, Path(os.environ["SPEED_STATS_CACHE"]).rglob("*"))
+    assert [file for file in stored if b"open-sesame" in file.read_bytes() + bytes(file)] == []
+
+
+def test_an_upgraded_compiler_gives_another_wheel(reads_outside, monkeypatch, tmp_path_factory):
+    reads_outside('subprocess.getoutput("own-cc")')
+    compiler = tmp_path_factory.mktemp("bin") / "own-cc"
+    monkeypatch.setenv("PATH", str(compiler.parent), prepend=os.pathsep)
+    for version in "9", "10":
+        compiler.write_text(f"#!/bin/sh\necho {version}")
+        compiler.chmod(0o755)
+        assert members("git:main")["pkg/seen"] == version
+
+
+def test_base_is_built_again_beside_a_new_head_on_a_later_day(index, monkeypatch):
+    def tools_of_the_wheels():
+        made = wheels_of([parse_build("."), parse_build("git:main")], cache, [])
+        return [zipfile.Path(each.path, "pkg/tool").read_text() for each in made]
+
+    def release(version):
+        wheels.wheel(index, f"tool-{version}-py3-none-any.whl", {"tool/__init__.py": f"V = '{version}'"})
+
+    cache, now = Path(os.environ["SPEED_STATS_CACHE"]), time.time()
+    project()
+    Path("pyproject.toml").write_text(PROJECT.replace("[]", '["tool"]'))
+    seen = '    import tool\n    files["pkg/tool"] = tool.V\n    hidden ='
+    Path("backend.py").write_text(BACKEND.replace("    hidden =", seen))
+    git("init", "-qb", "main")
+    commit()
+    release(1)
+    assert tools_of_the_wheels() == ["1", "1"]
+    release(2)
+    monkeypatch.setattr("time.time", lambda: now + 86400)
+    assert tools_of_the_wheels() == ["1", "1"]
+    Path("pkg/new.py").touch()
+    assert tools_of_the_wheels() == ["2", "2"]
+
+
+def test_a_release_without_a_wheel_is_built_with_the_variables_of_this_run(index, monkeypatch):
+    project("pkg-0")
+    seen = '    import os\n    files["pkg/seen"] = os.environ["USE_MYPYC"]\n    hidden ='
+    Path("pkg-0/backend.py").write_text(BACKEND.replace("    hidden =", seen))
+    shutil.make_archive(str(index / "pkg-0"), "gztar", base_dir="pkg-0")
+    for value in "0", "1":
+        monkeypatch.setenv("USE_MYPYC", value)
+        environments = Environments(Path(os.environ["SPEED_STATS_CACHE"]), {})
+        with environments.open("base", parse_build("pkg==0")) as made:
+            assert (made.packages / "pkg/seen").read_text() == value

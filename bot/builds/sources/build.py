@@ -1,63 +1,95 @@
 """Builds a project into a wheel, once, in a copy of its source."""
 
-import os
-import re
 import shutil
 import tempfile
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from bot.builds.frameworks import FRAMEWORKS, PINS
-from bot.builds.installer import OWN_PYTHON, Installer, name_of
-from bot.builds.kinds import Project, is_project
+from bot.builds.installer import OWN_PYTHON, Installer, midnight, name_of
+from bot.builds.kinds import Broken, Project, is_project
 from bot.builds.sources import files, git
+from bot.builds.sources.surroundings import surroundings
 from bot.builds.wheels import Wheel, allowed_pythons, choose
 from bot.errors import InstallError
 from bot.system.cache import Cache
 
 KEEP = 64
-# Variables that change what a compiler makes of the same source.
-_OF_COMPILERS = re.compile(
-    r"CC|CXX|FC|DEBUG|(C|CXX|CPP|F|LD|RUST|NVCC\w*)FLAGS|(CMAKE|SKBUILD|MATURIN)_\w+|\w*CUDA_(HOME|ARCH\w*)"
-)
+_DAY = "day"
 
 
-def wheel_of(project: Project, cache: Path, requirements: list[str]) -> Wheel:
-    """`requirements` are the config's. A framework among them decides which Python builds."""
+class _Source(NamedTuple):
+    # The folder that is copied, and where the project is in it.
+    top: Path
+    inside: Path
+    # What tells its content from any other.
+    key: list[str]
+    copy_to: Callable[[Path], None]
+
+
+def wheels_of(projects: Sequence[Project], cache: Path, requirements: list[str]) -> list[Wheel | Broken]:
+    """`requirements` are the config's. A framework among them decides which Python builds.
+
+    The wheels are all of one day, since no key shows a new release of Cython or of a system library.
+    """
     frameworks = [line for line in requirements if name_of(line) in FRAMEWORKS]
-    variables = sorted(each for each in os.environ.items() if _OF_COMPILERS.fullmatch(each[0]))
-    wheels = Cache(cache / "wheels", KEEP)
+    wheels, shared = Cache(cache / "wheels", KEEP), [frameworks, OWN_PYTHON, surroundings()]
+    made: dict[Project, Wheel | Broken] = {}
+    sources: dict[Project, _Source] = {}
 
-    def make(out: Path, lock: int) -> None:
+    def key(source: _Source, day: int) -> list[object]:
+        return [source.key, str(source.inside), shared, day]
+
+    def make(source: _Source, out: Path, lock: int) -> None:
         # Not under `out`, where uv puts a .gitignore that a backend would obey.
         with tempfile.TemporaryDirectory() as scratch:
-            copy = Path(scratch, top.name or "project")
-            fill(copy)
-            _build(Installer(cache, lock), _project_in(copy, inside), out, frameworks)
+            copy = Path(scratch, source.top.name or "project")
+            source.copy_to(copy)
+            _build(Installer(cache, lock), _project_in(copy, source.inside), out, frameworks)
+        (out / _DAY).write_text(str(day))
 
-    try:
-        top, key, fill = _source(project, cache.resolve())
-        inside = project.folder.relative_to(top)
-        with wheels.entry([key, str(inside), frameworks, OWN_PYTHON, variables], make) as folder:
-            wheels.prune()
-            return replace(choose(list(folder.glob("*.whl"))), commit=project.commit)
-    except (OSError, ValueError) as error:
-        raise InstallError(f"{project.folder} could not be built: {error}") from None
+    @contextmanager
+    def building(project: Project) -> Iterator[None]:
+        try:
+            yield
+        except InstallError as error:
+            made[project] = Broken(str(error))
+        except (OSError, ValueError) as error:
+            made[project] = Broken(f"{project.folder} could not be built: {error}")
+
+    for project in projects:
+        with building(project):
+            sources[project] = _source(project, cache.resolve())
+    whole = (day for day in _days(wheels) if all(key(each, day) in wheels for each in sources.values()))
+    day = max(whole, default=midnight())
+    for project, source in sources.items():
+        with building(project), wheels.entry(key(source, day), partial(make, source)) as folder:
+            made[project] = replace(choose(list(folder.glob("*.whl"))), commit=project.commit)
+    wheels.prune()
+    return [made[project] for project in projects]
 
 
-def _source(project: Project, cache: Path) -> tuple[Path, list[str], Callable[[Path], None]]:
-    """The folder to copy, what tells its content from any other, and a function that makes the copy."""
+def _days(wheels: Cache) -> Iterator[int]:
+    for folder in wheels.entries():
+        with suppress(OSError):
+            yield int((folder / _DAY).read_text())
+
+
+def _source(project: Project, cache: Path) -> _Source:
     folder = project.folder
     tracked = project.commit or git.ask(folder, "ls-files")
     commit = project.commit or (tracked and git.ask(folder, "rev-parse", "--verify", "HEAD"))
     top = git.top_of(folder) if tracked else folder
+    inside = folder.relative_to(top)
     # A new tag changes the version that setuptools-scm gives.
     key = [commit, commit and git.ask(top, "describe", "--tags", commit)]
     if project.commit:
-        return top, key, partial(git.check_out, top, commit)
+        return _Source(top, inside, key, partial(git.check_out, top, commit))
     paths = sorted(set((files.in_repository if tracked else files.in_folder)(top, folder, cache)))
 
     def fill(copy: Path) -> None:
@@ -69,7 +101,7 @@ def _source(project: Project, cache: Path) -> tuple[Path, list[str], Callable[[P
             # With its time, by which Cython and make tell that a generated file is out of date.
             shutil.copy2(path, target, follow_symlinks=False)
 
-    return top, [*key, files.digest(top, paths)], fill
+    return _Source(top, inside, [*key, files.digest(top, paths)], fill)
 
 
 def _project_in(copy: Path, inside: Path) -> Path:
