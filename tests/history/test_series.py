@@ -12,8 +12,9 @@ from benchmarks.recordings import RECORDINGS
 from bot.config.schema import Config
 from bot.history.entries import Figures
 from bot.history.evidence import Evidence
-from bot.history.fit import WIDTHS, Fit
+from bot.history.fit import Fit
 from bot.history.follow import follow
+from bot.history.search import WIDTHS
 
 BOTH = pytest.mark.parametrize("base", [True, False], ids=["base", "no base"])
 
