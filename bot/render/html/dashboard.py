@@ -101,7 +101,7 @@ def _card(series: Series, numbers: dict[str, int]) -> Card:
     ]
     overview = [
         sections[0].latest,
-        _change(tracks[0], points[-1].chained),
+        _standing(series, tracks[0]),
         _speed(_newest([point.relative_speed for point in points])),
     ]
     latest = [
@@ -118,6 +118,15 @@ def _card(series: Series, numbers: dict[str, int]) -> Card:
     ]
     anchors = [_anchor(series, name) for name in (series.case, *series.former_names)]
     return Card(series, anchors, work(series.workload, series.params), overview, sections, latest)
+
+
+def _standing(series: Series, time: Track) -> str:
+    """The total counts from the first commit and a warning from the recent best, so they can disagree."""
+    total = time.standing[-1]
+    figures = [f"{signed(time, total)} in all"] if total else []
+    if series.current and time.drift:
+        figures.append(f"{signed(time, time.drift.change)} since {time.drift.commit[:7]}")
+    return ", ".join(figures) or _change(time, total)
 
 
 def _chart(series: Series, track: Track, commits: list[int], is_time: bool) -> Chart:

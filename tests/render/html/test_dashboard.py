@@ -30,6 +30,17 @@ def test_what_is_not_slower_now_is_no_warning(steps):
     assert URL + commit(20) in page.links
 
 
+def test_the_overview_says_from_where_it_counts_and_repeats_the_warning():
+    gained, old = series("a", steps=[(20, -0.3), (40, 0.2)]), series("b", 200, steps=[(20, 0.2)])
+    _, warning, _, *overview = page_of(gained, old, series("c")).rows[:6]
+    assert [row[2] for row in overview] == [
+        f"{gained.points[-1].chained:+.1%} in all, {warning[1].split()[0]} since {commit(40)[:7]}",
+        f"{old.points[-1].chained:+.1%} in all",
+        "none",
+    ]
+    assert gained.points[-1].chained < 0 < gained.drift.change
+
+
 def test_every_case_has_its_time_in_real_units():
     charts = [chart for chart in page_of(*mixed()).charts["history"] if chart["label"] == "Time a step"]
     assert len(charts) == len(mixed())
