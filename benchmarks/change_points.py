@@ -4,6 +4,8 @@ A noise is a recording, or `steady`, `wandering` or `jumping`: 1.5% a launch, on
 moves by 1% a commit, or jumps by 10% once in 50 commits. From a recording, each commit draws whole launches,
 with head and base swapped at random. With a base it stops where the real rule does, and the reference gets
 the first launch. Without one it gets the fewest launches, and a recording with no reference lends its base.
+
+Histories have 400 commits. With `--short` they have 10 to 60, and a step is planted two thirds of the way in.
 """
 
 import argparse
@@ -27,6 +29,7 @@ from bot.stats.launches import Floats, summarise
 from bot.stats.power import first_verdicts
 
 COMMITS = 400
+SHORT = (10, 20, 30, 60)
 # The most that a case gets at one commit.
 MAX_LAUNCHES = 20
 START = datetime(2024, 1, 1, tzinfo=UTC)
@@ -91,8 +94,8 @@ class Simulator:
             for number, (row, count) in enumerate(zip(figures.tolist(), counts.tolist(), strict=True))
         ]
 
-    def series(self, planted: dict[int, float], seed: int) -> Series:
-        slowdowns = np.zeros(COMMITS)
+    def series(self, planted: dict[int, float], seed: int, commits: int = COMMITS) -> Series:
+        slowdowns = np.zeros(commits)
         slowdowns[list(planted)] = list(planted.values())
         (series,) = follow(self.entries(slowdowns, seed), Config())
         return series
@@ -129,16 +132,39 @@ def rates(simulator: Simulator, histories: int, seed: int) -> dict[str, float]:
 
     def trial() -> dict[str, bool]:
         lasting = simulate({at: 0.05})
+        creep = simulate(dict.fromkeys(range(COMMITS - 80, COMMITS, 8), 0.02))
+        flat = simulate({})
         return {
             "5% sized": bool(lasting.drift and abs(lasting.drift.change - 0.05) <= 0.02),
             "5% placed": any(placed(step, at) for step in lasting.steps),
-            "Ten 2% found": bool(simulate(dict.fromkeys(range(COMMITS - 80, COMMITS, 8), 0.02)).drift),
-            "Flat, wrong": wrong(simulate({})),
+            "Ten 2% found": bool(creep.drift),
+            "Flat, a step": bool(flat.steps),
+            "Flat, wrong": wrong(flat),
             "Reverted, wrong": wrong(simulate({at: 0.05, at + 30: 1 / 1.05 - 1})),
         }
 
-    trials = [trial() for _ in range(histories)]
-    return {name: sum(each[name] for each in trials) / histories for name in trials[0]}
+    return _shares([trial() for _ in range(histories)])
+
+
+def short_rates(simulator: Simulator, commits: int, histories: int, seed: int) -> dict[str, float]:
+    """Shares of histories."""
+    random, at = np.random.default_rng([seed, commits]), commits * 2 // 3
+
+    def steps(planted: dict[int, float]) -> list[Change]:
+        return simulator.series(planted, int(random.integers(1 << 62)), commits).steps
+
+    def trial() -> dict[str, bool]:
+        return {
+            "Flat, a step": bool(steps({})),
+            "5% placed": any(placed(step, at) for step in steps({at: 0.05})),
+            "10% placed": any(placed(step, at) for step in steps({at: 0.1})),
+        }
+
+    return _shares([trial() for _ in range(histories)])
+
+
+def _shares(trials: list[dict[str, bool]]) -> dict[str, float]:
+    return {name: sum(each[name] for each in trials) / len(trials) for name in trials[0]}
 
 
 def main() -> None:
@@ -149,20 +175,20 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=3)
     parser.add_argument("--min-launches", type=int, default=LAUNCHES, help="default: %(default)s")
     parser.add_argument("--no-base", action="store_true", help="measure head and the reference only")
+    parser.add_argument("--short", action="store_true", help="simulate histories of 10 to 60 commits")
     arguments = parser.parse_args()
-    found = {
-        Path(noise).stem: rates(
-            Simulator(
-                noise if noise in MACHINES else Path(noise), not arguments.no_base, arguments.min_launches
-            ),
-            arguments.histories,
-            arguments.seed,
-        )
-        for noise in arguments.noises
-    }
+    found: list[tuple[str, int, dict[str, float]]] = []
+    for noise in arguments.noises:
+        source = noise if noise in MACHINES else Path(noise)
+        simulator = Simulator(source, not arguments.no_base, arguments.min_launches)
+        name, histories, seed = Path(noise).stem, arguments.histories, arguments.seed
+        if arguments.short:
+            found += [(name, commits, short_rates(simulator, commits, histories, seed)) for commits in SHORT]
+        else:
+            found.append((name, COMMITS, rates(simulator, histories, seed)))
     print_table(
-        ["Noise", *next(iter(found.values()))],
-        ([name, *(f"{share:.1%}" for share in row.values())] for name, row in found.items()),
+        ["Noise", "Commits", *found[0][2]],
+        ([name, commits, *(f"{share:.1%}" for share in row.values())] for name, commits, row in found),
     )
 
 

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -71,11 +70,10 @@ def _series(course: Course, config: Config, current: bool) -> Series:
     change, variance, count = _of_launches([figures.changes for _, figures in runs])
     speeds = np.log(builds.spread(np.array([figures.best_speed for _, figures in runs], float)))
     references = [(each.reference, each.driver) if figures.best_speed else None for each, figures in runs]
-    relative = over_time(-speeds, builds.alike(list(references)))
     evidence: dict[Signal, Evidence] = {
         "base": _against_base(course, change, variance, count),
         # It shares head's noise with the time, so it counts half.
-        "reference": replace(relative, variance=2 * relative.variance, covariance=2 * relative.covariance),
+        "reference": over_time(-speeds, builds.alike(list(references)), weight=0.5),
         "time": _over_time(course, np.log(np.array([figures.best_seconds for _, figures in runs], float))),
     }
     found = course.find(evidence, config.tolerance(STEP_TIME, case), _share)

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from bot.history.builds import Builds
-from bot.history.evidence import UNKNOWN, Evidence
+from bot.history.evidence import Evidence
 from bot.history.fit import Fit
 from bot.history.grouping import Recorded
+from bot.history.noise import UNKNOWN
 from bot.history.series import Change, Signal
 from bot.stats.launches import Floats
 
