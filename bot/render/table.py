@@ -82,7 +82,10 @@ def folded_of(cases: list[JudgedCase]) -> list[JudgedCase]:
     harmless = [case for case in cases if not (case.failed or case.in_doubt)]
     fastest = {case.name for case in [case for case in harmless if is_faster(case)][-MAX_IN_SIGHT:]}
     counts = Counter(case.verdict for case in harmless)
-    limits = {"pass": MAX_PASSES_IN_TROUBLE if trouble else MAX_PASSES, "skipped": MAX_PASSES_IN_TROUBLE}
+    limits: dict[CaseVerdict, int] = {
+        "pass": MAX_PASSES_IN_TROUBLE if trouble else MAX_PASSES,
+        "skipped": MAX_PASSES_IN_TROUBLE,
+    }
     many = {verdict for verdict, limit in limits.items() if counts[verdict] > limit}
     return trouble[MAX_IN_SIGHT:] + [
         case for case in harmless if case.verdict in many and case.name not in fastest

@@ -78,7 +78,7 @@ def _findings(cases: list[JudgedCase], commands: Reproducer) -> list[Explanation
             crashes = [(side, failure.cause, failure.output) for side, failure in failures.items()]
             command = commands.of(case) if case.needs_command else None
             alike = (*said, skipped, *crashes, command and (*command.downloads, command.advice))
-            key = case.name if case.attribution or case.result.after else alike
+            key: object = case.name if case.attribution or case.result.after else alike
             if key not in findings:
                 profile = where(case.attribution) if case.attribution else None
                 findings[key] = Explanation([], [], failures, skipped, None, profile)

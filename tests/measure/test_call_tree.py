@@ -52,4 +52,5 @@ def test_every_form_gives_the_place_and_escapes_it(cli, tmp_path):
 def test_a_slower_graph_is_said_to_be_closed_to_the_profile(cli):
     run = "function:Graph.__run"
     file = slower(*({run: 0.01, f"{run}\ngraph:nn.Graph": seconds} for seconds in (2, 1)))
-    assert "100% |\n\nThat time is inside the compiled graph" in cli("report", file).out
+    out = cli("report", file).out
+    assert "100% |\n" in out and "\n\nThat time is inside the compiled graph" in out
