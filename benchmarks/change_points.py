@@ -5,7 +5,7 @@ moves by 1% a commit, or jumps by 10% once in 50 commits. From a recording, each
 with head and base swapped at random. With a base it stops where the real rule does, and the reference gets
 the first launch. Without one it gets the fewest launches, and a recording with no reference lends its base.
 
-Histories have 400 commits. With `--short` they have 10 to 60, and a step is planted two thirds of the way in.
+Histories have 400 commits. With `--short` they have 15 to 100, and a step lies two thirds of the way in.
 """
 
 import argparse
@@ -29,7 +29,7 @@ from bot.stats.launches import Floats, summarise
 from bot.stats.power import first_verdicts
 
 COMMITS = 400
-SHORT = (10, 20, 30, 60)
+SHORT = (15, 30, 60, 100)
 # The most that a case gets at one commit.
 MAX_LAUNCHES = 20
 START = datetime(2024, 1, 1, tzinfo=UTC)
@@ -149,12 +149,14 @@ def rates(simulator: Simulator, histories: int, seed: int) -> dict[str, float]:
 def short_rates(simulator: Simulator, commits: int, histories: int, seed: int) -> dict[str, float]:
     """Shares of histories."""
     random, at = np.random.default_rng([seed, commits]), commits * 2 // 3
+    creep = dict.fromkeys(np.linspace(commits // 4, commits - 2, 10).astype(int).tolist(), 0.02)
 
     def steps(planted: dict[int, float]) -> list[Change]:
         return simulator.series(planted, int(random.integers(1 << 62)), commits).steps
 
     def trial() -> dict[str, bool]:
         return {
+            "Ten 2% found": bool(simulator.series(creep, int(random.integers(1 << 62)), commits).drift),
             "Flat, a step": bool(steps({})),
             "5% placed": any(placed(step, at) for step in steps({at: 0.05})),
             "10% placed": any(placed(step, at) for step in steps({at: 0.1})),
@@ -175,7 +177,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=3)
     parser.add_argument("--min-launches", type=int, default=LAUNCHES, help="default: %(default)s")
     parser.add_argument("--no-base", action="store_true", help="measure head and the reference only")
-    parser.add_argument("--short", action="store_true", help="simulate histories of 10 to 60 commits")
+    parser.add_argument("--short", action="store_true", help="simulate histories of 15 to 100 commits")
     arguments = parser.parse_args()
     found: list[tuple[str, int, dict[str, float]]] = []
     for noise in arguments.noises:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bot.history.noise import FEW, LEAST_NOISE, UNKNOWN, between_runs, within_runs
-from bot.history.wander import Unsteadiness, guess, judge
+from bot.history.wander import PLENTY, Unsteadiness, guess, judge
 from bot.stats.launches import Flags, Floats
 
 
@@ -53,6 +53,8 @@ def over_time(level: Floats, comparable: Flags, weight: float = 1) -> Evidence:
         wander = np.where(comparable, unsteady.wander, UNKNOWN**2)
         return Evidence(*_differences(filled, noise / weight, comparable, wander / weight), given)
 
+    if len(known) >= PLENTY:
+        return evidence(guessed)
     return evidence(guessed, lambda causes: evidence(judge(values, guessed, causes[known])))
 
 

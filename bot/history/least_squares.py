@@ -65,7 +65,7 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Model:
+class Solution:
     """Some causes, fitted together. Their rates solve `gram @ rates = scores`."""
 
     table: Table
@@ -73,18 +73,18 @@ class Model:
     gram: Floats  # How much each pair of causes overlaps, weighed by the noise.
     scores: Floats  # How much each cause overlaps with what was observed, weighed alike.
 
-    def plus(self, cause: Cause) -> "Model":
+    def plus(self, cause: Cause) -> "Solution":
         pattern = np.zeros(self.table.shape)
         pattern[cause.cells] = 1
         weighted, causes = self.table.weigh(pattern), [*self.causes, cause]
         gram = np.pad(self.gram, (0, 1))
         gram[-1] = gram[:, -1] = [weighted[each.cells].sum() for each in causes]
-        return Model(self.table, causes, gram, np.r_[self.scores, (weighted * self.table.observed).sum()])
+        return Solution(self.table, causes, gram, np.r_[self.scores, (weighted * self.table.observed).sum()])
 
-    def minus(self, cause: Cause) -> "Model":
+    def minus(self, cause: Cause) -> "Solution":
         kept = [place for place, each in enumerate(self.causes) if each != cause]
         causes = [self.causes[place] for place in kept]
-        return Model(self.table, causes, self.gram[kept][:, kept], self.scores[kept])
+        return Solution(self.table, causes, self.gram[kept][:, kept], self.scores[kept])
 
     @cached_property
     def covariance(self) -> Floats:

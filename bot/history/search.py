@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bot.history.least_squares import ROUNDING, Cause, Model, Table
+from bot.history.least_squares import ROUNDING, Cause, Solution, Table
 from bot.stats.launches import Floats
 
 # In errors: how far from zero a change must be. It is high because every place is tried.
@@ -21,7 +21,7 @@ _SEEN = 1.0
 _NO_INFORMATION = 1e-9
 
 
-class Search:
+class CauseSearch:
     """Chooses causes one at a time.
 
     It keeps a score and the information of every possible cause, given those chosen. That cause's rate
@@ -33,7 +33,7 @@ class Search:
 
     def __init__(self, table: Table) -> None:
         self._table = table
-        self._model = Model(table, [], np.zeros((0, 0)), np.zeros(0))
+        self._solution = Solution(table, [], np.zeros((0, 0)), np.zeros(0))
         self._score = _sums(table.weigh(table.observed))
         self._information = _information(table)
         self._least_information = ROUNDING * self._information + _NO_INFORMATION
@@ -44,19 +44,19 @@ class Search:
         for row, width in enumerate(WIDTHS):
             self._price[row, unseen | np.roll(unseen, 1 - width)] = np.inf
 
-    def run(self) -> Model:
+    def run(self) -> Solution:
         """Adds what explains most. Each earlier choice is then made again, knowing the later ones."""
         for _ in range(ROUNDS):
-            before = set(self._model.causes)
-            while len(self._model.causes) < self._table.builds and self._add_best():
+            before = set(self._solution.causes)
+            while len(self._solution.causes) < self._table.builds and self._add_best():
                 pass
-            if set(self._model.causes) == before:
+            if set(self._solution.causes) == before:
                 break
-            for cause in self._model.causes:
+            for cause in self._solution.causes:
                 self._account_for(cause, -1)
-                self._model = self._model.minus(cause)
+                self._solution = self._solution.minus(cause)
                 self._add_best()
-        return self._model
+        return self._solution
 
     def _add_best(self) -> bool:
         """Says whether any cause explains more than its price."""
@@ -66,13 +66,13 @@ class Search:
         if gain[row, start] <= 0:
             return False
         cause = Cause(start, WIDTHS[row]) if row < len(WIDTHS) else Cause(start, 1, row - len(WIDTHS))
-        self._model = self._model.plus(cause)
+        self._solution = self._solution.plus(cause)
         self._account_for(cause, 1)
         return True
 
     def _favour_reverts(self, gain: Floats) -> None:
         """Raises the gain of each step that would undo one which nothing undoes yet."""
-        steps = [(cause.start, size) for cause, size, _ in self._model.changes()]
+        steps = [(cause.start, size) for cause, size, _ in self._solution.changes()]
         reach = WIDTHS[-1]
         for start, size in steps:
             nearby = (other for place, other in steps if abs(place - start) < reach)
@@ -85,14 +85,14 @@ class Search:
 
     def _account_for(self, cause: Cause, sign: int) -> None:
         """Takes what only this cause explains out of all scores, or with a `sign` of -1 puts it back."""
-        model, place = self._model, self._model.causes.index(cause)
+        solution, place = self._solution, self._solution.causes.index(cause)
         # The mix of the chosen causes that is this one, less all that the others can stand in for.
-        mix = model.covariance[:, place] / np.sqrt(abs(model.covariance[place, place]))
+        mix = solution.covariance[:, place] / np.sqrt(abs(solution.covariance[place, place]))
         pattern = np.zeros(self._table.shape)
-        for each, share in zip(model.causes, mix, strict=True):
+        for each, share in zip(solution.causes, mix, strict=True):
             pattern[each.cells] += share
         overlap = _sums(self._table.weigh(pattern))
-        self._score -= sign * (mix @ model.scores) * overlap
+        self._score -= sign * (mix @ solution.scores) * overlap
         self._information -= sign * overlap**2
 
 

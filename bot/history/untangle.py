@@ -3,36 +3,36 @@
 from functools import reduce
 from itertools import pairwise
 
-from bot.history.least_squares import Cause, Model
+from bot.history.least_squares import Cause, Solution
 from bot.history.search import PROOF
 
 
-def untangled(model: Model) -> Model:
+def untangled(solution: Solution) -> Solution:
     """The search may take two steps for one wide change, and then cancel that in between with another.
 
     The sum is right, but neither happened. The overlap stays only if it provably fits better than its pieces,
     as a step in the middle of a faint creep does.
     """
-    for tangle in _tangles(model.causes):
-        cut, pieces = _cut(model, tangle)
+    for tangle in _tangles(solution.causes):
+        cut, pieces = _cut(solution, tangle)
         # The overlap needs one proof for each cause that it has more than the pieces, and at least one.
-        if model.explained - cut.explained < PROOF**2 * max(len(tangle) - len(pieces), 1):
-            model = cut
-    return model
+        if solution.explained - cut.explained < PROOF**2 * max(len(tangle) - len(pieces), 1):
+            solution = cut
+    return solution
 
 
-def _cut(model: Model, tangle: list[Cause]) -> tuple[Model, list[Cause]]:
+def _cut(solution: Solution, tangle: list[Cause]) -> tuple[Solution, list[Cause]]:
     """Cuts the changes at each other's ends, and keeps the proven pieces in their place."""
     ends = sorted({end for cause in tangle for end in (cause.start, cause.end)})
-    model, pieces = reduce(Model.minus, tangle, model), []
+    solution, pieces = reduce(Solution.minus, tangle, solution), []
     for start, end in pairwise(ends):
-        if not model.spans(piece := Cause(start, end - start)):
+        if not solution.spans(piece := Cause(start, end - start)):
             pieces.append(piece)
-            model = model.plus(piece)
-    while pieces and model.worth(weakest := min(pieces, key=model.worth)) < PROOF**2:
+            solution = solution.plus(piece)
+    while pieces and solution.worth(weakest := min(pieces, key=solution.worth)) < PROOF**2:
         pieces.remove(weakest)
-        model = model.minus(weakest)
-    return model, pieces
+        solution = solution.minus(weakest)
+    return solution, pieces
 
 
 def _tangles(causes: list[Cause]) -> list[list[Cause]]:

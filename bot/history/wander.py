@@ -1,7 +1,7 @@
 """Tells how steady a measured level is. Noise hits one run; wander is a move of the machine that stays.
 
-A change of the code stays too. So wander is judged twice: a guess lets the fit propose changes, and then it
-is judged from what those leave unexplained.
+A change of the code stays too. So in a short history wander is judged twice: a guess lets the fit propose
+changes, and then it is judged from what those leave unexplained.
 """
 
 from typing import NamedTuple
@@ -23,6 +23,8 @@ from bot.history.noise import (
 )
 from bot.stats.launches import Floats
 
+# So many runs show any wander that matters. To allow for more would only hide a slow creep.
+PLENTY = 100
 # In variances of the noise: the least and the most that a level is taken to wander from a build to the next.
 LEAST_WANDER, MOST_WANDER = 0.002, 30.0
 # The amounts that are tried, and the log of each one's chance before the runs are seen. That is even over the

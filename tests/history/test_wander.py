@@ -1,9 +1,12 @@
 """A few runs cannot prove that a machine wanders, nor that it holds still."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from scipy.linalg import null_space
 
+from benchmarks import change_points
 from benchmarks.change_points import Simulator, short_rates
 from bot.history.noise import UNKNOWN, doubt
 from bot.history.summary import LAUNCHES
@@ -31,7 +34,14 @@ def test_a_short_history_on_a_wandering_machine_shows_real_steps_and_rarely_fals
 def test_many_runs_tell_noise_from_wander_whatever_a_cause_adds(wander):
     creep = np.clip((np.arange(1000) - 500) / 64, 0, 1)[:, None]
     values = level(1000, wander) + 0.5 * creep[:, 0]
-    assert np.sqrt(judge(values, guess(values), creep)) == pytest.approx([0.01, wander], abs=0.0015)
+    # With so much noise in the guess, no run is a bad one.
+    assert np.sqrt(judge(values, Unsteadiness(1, 0), creep)) == pytest.approx([0.01, wander], abs=0.0015)
+
+
+def test_a_hundred_commits_show_a_creep_in_a_noisy_case():
+    noisy = Simulator(Path(change_points.__file__).parent / "noise/held-out/tiny-ops.jsonl", True, LAUNCHES)
+    creep = dict.fromkeys(range(20, 100, 8), 0.02)
+    assert sum(bool(noisy.series(creep, seed, 100).drift) for seed in range(30)) >= 20
 
 
 def test_the_judgement_agrees_with_the_likelihood_of_the_whole_matrix():
@@ -44,7 +54,7 @@ def test_the_judgement_agrees_with_the_likelihood_of_the_whole_matrix():
     chances = np.exp(_PRIOR) * np.linalg.det(matrices) ** -0.5 * left ** (-freedom / 2)
     noises = left / freedom * doubt(np.array(freedom))
     expected = [np.average(noises * each, weights=chances) for each in (1, _WANDERS)]
-    # With so much noise in the guess, no run is a bad one. A cause that is given twice counts once.
+    # A cause that is given twice counts once.
     assert judge(values, Unsteadiness(1, 0), np.c_[causes, causes]) == pytest.approx(expected)
 
 
