@@ -32,7 +32,8 @@ def compare_steps(launches: Sequence[Pair], tolerance: float, cases: int) -> Com
     changes = summaries.mean if by_mean else summaries.typical
     chance = chance_of_step_time(cases, bool(by_mean))
     missing = min(launches_to_fail(chance, float(look.wealth)), _until_gross(changes))
-    faster = bool(look.high < 0 and look.estimate < -max(math.log1p(tolerance), MIN_SLACK))
+    # Among many cases, some intervals lie just below zero by chance.
+    faster = bool(look.high < -max(math.log1p(tolerance), MIN_SLACK))
     # In noise, the mean's bet may simply be the first to win.
     stalls = bool(
         by_mean and summaries.typical.mean() < max(math.log1p(tolerance), look.estimate * STALLS_BELOW)

@@ -201,6 +201,13 @@ def test_more_cases_need_more_evidence_and_get_the_same_interval():
     assert len({(result.low, result.high) for result in results}) == 1
 
 
+def test_faster_is_said_only_of_an_interval_that_is_all_past_the_tolerance():
+    def faster(*ratios):
+        return compare_steps([([ratio] * 3, [1] * 3) for ratio in ratios], 0.03, 19).faster
+
+    assert (faster(0.965, 0.965, 0.976), faster(0.935, 0.935, 0.946)) == (False, True)
+
+
 def test_faster_is_rarely_said_of_the_same_build():
     pool = both_ways(recorded("busy").launches)
     runs = [[pool[i] for i in run] for run in np.random.default_rng(0).integers(len(pool), size=(400, 4))]
