@@ -19,7 +19,7 @@ from bot.config.schema import RunConfig
 from bot.machine.gpu import Gpu
 from bot.machine.ledger import Ledger, shared_memory_bytes
 from bot.measure.workers.command import kernel_cache, rank_variables, worker_command, worker_variables
-from bot.measure.workers.memory import out_of_memory_kills, resident
+from bot.measure.workers.memory import Holdings, out_of_memory_kills
 from bot.model.fields import Side
 from bot.model.results import Failure, Loaded, MemoryStore
 from bot.system.processes import Family
@@ -68,6 +68,7 @@ class Worker:
         # Set by the import, and taken by the first case that the process runs.
         self.import_seconds: float | None = None
         self._shared_memory = Ledger([shared_memory_bytes])
+        self._holdings = Holdings()
         self._kills = out_of_memory_kills()
         self._timeout = settings.timeout
         self._gpus = gpus
@@ -142,7 +143,7 @@ class Worker:
 
     def memory(self) -> dict[MemoryStore, int]:
         """Only differences between two readings mean anything."""
-        held = resident([rank.pid for rank in self._family.leaders])
+        held = self._holdings.read([rank.pid for rank in self._family.leaders])
         # A segment may be a file that nobody maps, or a mapping that is no file.
         held["shared memory"] = max(held["shared memory"], *self._shared_memory.held)
         held["GPU memory"] = sum(self.gpu_memory.held)
