@@ -7,7 +7,7 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cache
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from packaging import tags
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
@@ -43,10 +43,6 @@ class Wheel:
 
             pieces = pool.map(piece, range(0, self.path.stat().st_size, _PIECE_BYTES))
             return self._digests.setdefault(self.path, hashlib.sha256(b"".join(pieces)).hexdigest())
-
-    def files(self) -> list[PurePosixPath]:
-        with zipfile.ZipFile(self.path) as archive:
-            return list(map(PurePosixPath, archive.namelist()))
 
     def declared(self, header: str) -> list[str]:
         """The values of a field of its metadata, such as Requires-Dist."""

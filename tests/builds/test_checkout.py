@@ -7,10 +7,9 @@ import pytest
 
 from testbed.planting import with_startup_code
 from tests.support.files import config
-from tests.support.wheels import wheel
 
 TEST = "import helpers, toy\ndef test_one(benchmark):\n    benchmark(helpers.call, toy.SIDE)\n"
-NAMED, OTHERWISE = '[project]\nname = "Toy"', '[project]\nname = "py-toy"'
+NAMED, OTHERWISE = '[project]\nname = "Toy"', '[build-system]\n[project]\nname = "py-toy"'
 
 
 def write(files, folder="."):
@@ -21,7 +20,7 @@ def write(files, folder="."):
 
 def checkout(project=NAMED, package="toy/__init__.py", folder="."):
     files = {package: "SIDE = 'checkout'", "helpers/__init__.py": "call = len", "tests/test_it.py": TEST}
-    write(files | ({"pyproject.toml": project} if project else {}), folder)
+    write(files | {"pyproject.toml": project}, folder)
 
 
 def python(*installed, editable=None):
@@ -47,43 +46,22 @@ def refused(ran, side, program, module="toy"):
     return ran.code == 2 and f"The interpreter of {side}, {program}, has no module {module}," in ran.err
 
 
-@pytest.mark.parametrize("project", [NAMED, OTHERWISE, None])
+@pytest.mark.parametrize(("project", "module"), [(NAMED, "toy"), (OTHERWISE, "helpers or py_toy or toy")])
 @pytest.mark.parametrize("package", ["toy/__init__.py", "toy.py", "src/toy/__init__.py", "toy/a/__init__.py"])
-def test_the_side_that_lacks_the_package_is_named(run, project, package):
+def test_the_side_that_lacks_the_package_is_named(run, project, module, package):
     checkout(project, package)
-    has, lacks = python(package.removeprefix("src/")), python()
-    assert refused(run(has, lacks), "base", lacks)
-    assert refused(run(lacks, has), "head", lacks)
-
-
-@pytest.mark.parametrize(
-    ("project", "module"), [(NAMED, "toy"), (OTHERWISE, "helpers or toy"), (None, "helpers or toy")]
-)
-def test_base_needs_the_package_beside_an_editable_head(run, project, module):
-    checkout(project)
-    lacks = python()
-    assert refused(run(python(editable="."), lacks), "base", lacks, module)
-
-
-@pytest.mark.parametrize(("project", "module"), [(NAMED, "toy"), (OTHERWISE, "helpers or toy")])
-def test_both_sides_may_lack_it(run, project, module):
-    checkout(project)
     write({"profile.py": ""})  # The standard library has one too.
-    head = python()
-    assert refused(run(head, python()), "head", head, module)
+    has, lacks = python(package.removeprefix("src/")), python()
+    assert refused(run(has, lacks), "base", lacks, module)
+    assert refused(run(lacks, has), "head", lacks, module)
+    assert refused(run(lacks, lacks), "head", lacks, module)
 
 
-def test_base_needs_every_module_that_head_installs(run):
-    checkout()
-    write({"toy_extra.py": ""})
-    base = python("toy.py")
-    assert refused(run(python("toy.py", "toy_extra.py"), base), "base", base, "toy_extra")
-
-
-def test_an_interpreter_needs_what_the_other_side_s_wheel_holds(run, index):
-    checkout(None)
-    head, base = wheel("..", "dist-1-py3-none-any.whl", {"toy/__init__.py": ""}), python()
-    assert refused(run(head, base), "base", base)
+def test_a_setup_py_makes_a_project_too(run):
+    checkout("")
+    write({"setup.py": ""})
+    lacks = python()
+    assert refused(run(python(editable="."), lacks), "base", lacks, "checkout or helpers or toy")
 
 
 @pytest.mark.parametrize("project", [NAMED, OTHERWISE])
@@ -96,6 +74,21 @@ def test_helpers_come_from_the_checkout_and_a_side_may_be_editable(run, project,
     assert (ran.code, "tests/test_it.py::test_one" in ran.out) == (0, True), ran.err
 
 
-def test_a_checkout_of_nothing_but_tests_and_helpers_needs_no_installing(run):
-    checkout("[tool.pytest.ini_options]", package="unused.py")
+def test_head_may_add_a_module(run):
+    checkout()
+    write({"toy_extra.py": ""})
+    assert run(python("toy.py", "toy_extra.py"), python("toy.py")).code == 0
+
+
+@pytest.mark.parametrize(
+    "project",
+    ["[tool.pytest.ini_options]", '[project]\nname = "timings"', '[build-system]\n[project]\nname = "toy"'],
+)
+def test_the_checkout_need_not_hold_the_package_s_source(run, project):
+    checkout(project, package="unused.py")
+    assert run(python("toy.py"), python("toy.py")).code == 0
+
+
+def test_a_script_beside_a_compiled_module_is_not_the_package(run):
+    write({"pyproject.toml": OTHERWISE, "noxfile.py": "", "tests/helpers.py": "", "tests/test_it.py": TEST})
     assert run(python("toy.py"), python("toy.py")).code == 0
