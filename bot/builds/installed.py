@@ -44,10 +44,8 @@ def commits(packages: Path) -> dict[str, str]:
     found = {}
     for name, match in _records(packages).items():
         with suppress(OSError, ValueError, LookupError, TypeError):
-            commit = json.loads((packages / match[0] / "direct_url.json").read_bytes())["vcs_info"][
-                "commit_id"
-            ]
-            if re.fullmatch(r"[0-9a-f]{40,64}", commit):
+            origin = json.loads((packages / match[0] / "direct_url.json").read_bytes())
+            if re.fullmatch(r"[0-9a-f]{40,64}", commit := origin["vcs_info"]["commit_id"]):
                 found[name] = commit
     return found
 
@@ -56,9 +54,8 @@ def package(packages: Path, name: str) -> Package:
     if not (match := _records(packages).get(name)):
         return Package(name[:100], "unknown", [])
     lines = (packages / match[0] / "RECORD").read_text(errors="replace").splitlines()
-    return Package(
-        name, match[2], modules_among(name, [PurePosixPath(row[0]) for row in csv.reader(lines) if row])
-    )
+    files = [PurePosixPath(row[0]) for row in csv.reader(lines) if row]
+    return Package(name, match[2], modules_among(name, files))
 
 
 def modules_among(name: str, files: list[PurePosixPath]) -> list[str]:

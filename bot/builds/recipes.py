@@ -21,6 +21,7 @@ from bot.errors import InstallError
 from bot.system.cache import cache_root
 
 _WHEELS_ONLY = ["--only-binary=:all:", "--no-compile-bytecode"]
+_FILE_URL = re.compile(r"@\s*(file:\S+)")
 # The repository, and then any revision.
 _GIT_URL = re.compile(r"(git\+\w+://[^/\s]*/[^@#\s]*)(@[^#\s]*)?")
 
@@ -47,7 +48,7 @@ class Recipe:
 
     def key(self) -> list[object]:
         key = [identity(self.plan.build), self.trusted, self.companions, *self.soft_pins]
-        built_here = surroundings() if self.plan.from_source else []
+        built_here = [surroundings()] if self.plan.from_source else []
         return [*key, *built_here, *filter(None, map(_local_content, self.trusted))]
 
     def at(self, commits: Mapping[str, str]) -> "Recipe":
@@ -96,7 +97,9 @@ class Recipe:
         )
         files = {"constraints": list(theirs.values()), "build-constraints": PINS["build_constraints"]}
         if self.trusted:
-            uv.run(*adding, "--no-deps", files={"requirements": self.trusted, **files})
+            # uv would miss any change to a folder but one to its pyproject.toml or setup.py.
+            local = [f"--refresh-package={name_of(line)}" for line in self.trusted if _FILE_URL.search(line)]
+            uv.run(*adding, "--no-deps", *local, files={"requirements": self.trusted, **files})
         if self.plan.from_source:
             # uv's shared cache would give back what it built with other variables.
             uv.run(*adding, "--no-deps", f"--cache-dir={folder}/uv", files={"requirements": own, **files})
@@ -110,7 +113,7 @@ class Recipe:
 
 def _local_content(requirement: str) -> str | None:
     """A file or a folder of this machine can change while its address stays."""
-    if url := re.search(r"@\s*(file:\S+)", requirement):
+    if url := _FILE_URL.search(requirement):
         path = Path(unquote(urlsplit(url[1]).path))
         with suppress(OSError):
             return digest(path, sorted(in_folder(path, path, cache_root())) if path.is_dir() else [path])

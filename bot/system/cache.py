@@ -13,7 +13,6 @@ from platformdirs import user_cache_path
 
 _READY = ".ready"
 _NAME_LENGTH = 24
-_ENTRY = "[0-9a-f]" * _NAME_LENGTH
 
 
 def cache_root(named: Path | None = None) -> Path:
@@ -34,9 +33,6 @@ class Cache:
 
     def __contains__(self, key: object) -> bool:
         return self._is_ready(self._folder(key))
-
-    def entries(self) -> list[Path]:
-        return list(filter(self._is_ready, self._root.glob(_ENTRY)))
 
     def _folder(self, key: object) -> Path:
         return self._root / hashlib.sha256(json.dumps(key).encode()).hexdigest()[:_NAME_LENGTH]
@@ -74,7 +70,7 @@ class Cache:
 
     def prune(self) -> None:
         """Delete what nobody is using, except the most recently used whole entries."""
-        used = {folder: _last_used(folder) for folder in self._root.glob(_ENTRY)}
+        used = {folder: _last_used(folder) for folder in self._root.glob("[0-9a-f]" * _NAME_LENGTH)}
         for rank, folder in enumerate(sorted(used, key=used.__getitem__, reverse=True)):
             if rank >= self._keep or not used[folder]:
                 with suppress(OSError), _lock(folder, "use", fcntl.LOCK_EX | fcntl.LOCK_NB):

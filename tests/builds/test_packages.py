@@ -230,6 +230,16 @@ def test_a_requirement_s_file_that_changed_reaches_both_sides():
         assert (opened(pure("base"), requirements=lines).packages / "dep/text").read_text() == text
 
 
+def test_a_requirement_s_folder_that_changed_is_built_again():
+    project("dep")
+    lines = [f"pkg @ {Path('dep').absolute().as_uri()}"]
+    for text in "old", "newer":
+        Path("dep/pkg/__init__.py").write_text(text)
+        shutil.rmtree("dep/build", ignore_errors=True)
+        made = opened(pure("base", "own-1.0"), requirements=lines)
+        assert (made.packages / "pkg/__init__.py").read_text() == text
+
+
 @pytest.mark.parametrize("branch", ["", "@main"])
 def test_head_gets_the_commit_that_an_older_base_has_of_a_requirement(branch):
     project("dep")

@@ -220,22 +220,12 @@ def test_a_wheel_is_built_with_the_variables_of_this_run(reads_outside, monkeypa
 
 
 @pytest.mark.usefixtures("repository")
-def test_a_new_terminal_reuses_the_wheel_and_no_value_is_stored(monkeypatch):
+def test_a_new_terminal_or_step_reuses_the_wheel_and_no_value_is_stored(monkeypatch):
     monkeypatch.setenv("DEPLOY_KEY", "open-sesame")
     first = built("git:main").path
     monkeypatch.delattr(Installer, "run")
-    for name in [
-        "TERM",
-        "PWD",
-        "OLDPWD",
-        "SHLVL",
-        "_",
-        "TMUX_PANE",
-        "SSH_TTY",
-        "SSH_AUTH_SOCK",
-        "WINDOWID",
-        "XDG_SESSION_ID",
-    ]:
+    of_a_login = ["TERM", "PWD", "OLDPWD", "SHLVL", "_", "TMUX_PANE", "SSH_TTY", "WINDOWID", "XDG_SESSION_ID"]
+    for name in [*of_a_login, "GITHUB_ACTION", "GITHUB_OUTPUT", "https_proxy", "UV_OFFLINE"]:
         monkeypatch.setenv(name, "other")
     monkeypatch.setenv("PATH", os.environ["PATH"], prepend=os.pathsep)
     assert built("git:main").path == first

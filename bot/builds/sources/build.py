@@ -4,7 +4,7 @@ import shutil
 import tempfile
 import tomllib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -20,7 +20,7 @@ from bot.errors import InstallError
 from bot.system.cache import Cache
 
 KEEP = 64
-_DAY = "day"
+_REUSED_FOR_DAYS = 30
 
 
 class _Source(NamedTuple):
@@ -51,7 +51,6 @@ def wheels_of(projects: Sequence[Project], cache: Path, requirements: list[str])
             copy = Path(scratch, source.top.name or "project")
             source.copy_to(copy)
             _build(Installer(cache, lock), _project_in(copy, source.inside), out, frameworks)
-        (out / _DAY).write_text(str(day))
 
     @contextmanager
     def building(project: Project) -> Iterator[None]:
@@ -65,19 +64,13 @@ def wheels_of(projects: Sequence[Project], cache: Path, requirements: list[str])
     for project in projects:
         with building(project):
             sources[project] = _source(project, cache.resolve())
-    whole = (day for day in _days(wheels) if all(key(each, day) in wheels for each in sources.values()))
-    day = max(whole, default=midnight())
+    days = [midnight() - ago * 86400 for ago in range(_REUSED_FOR_DAYS)]
+    day = next((day for day in days if all(key(each, day) in wheels for each in sources.values())), days[0])
     for project, source in sources.items():
         with building(project), wheels.entry(key(source, day), partial(make, source)) as folder:
             made[project] = replace(choose(list(folder.glob("*.whl"))), commit=project.commit)
     wheels.prune()
     return [made[project] for project in projects]
-
-
-def _days(wheels: Cache) -> Iterator[int]:
-    for folder in wheels.entries():
-        with suppress(OSError):
-            yield int((folder / _DAY).read_text())
 
 
 def _source(project: Project, cache: Path) -> _Source:

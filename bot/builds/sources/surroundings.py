@@ -1,12 +1,13 @@
 """What a build reads beside its source. An unknown variable costs a rebuild, never a wrong wheel."""
 
+import hashlib
 import os
 import re
 from contextlib import suppress
 
 from bot.builds.sources.git import OF_A_HOOK
 
-# These differ from one terminal or login to the next, and say nothing of how to build.
+# These differ from one terminal, login or step of CI to the next, and say nothing of how to build.
 _OF_THE_SESSION = re.compile(
     r"""
       _ | PWD | OLDPWD | SHLVL | PS\d | PROMPT_COMMAND | (ATUIN|DIRENV|STARSHIP|P9K|_P9K|POSH|__MISE)_\w+
@@ -16,16 +17,17 @@ _OF_THE_SESSION = re.compile(
     | SSH_(AGENT_PID|AUTH_SOCK|CLIENT|CONNECTION|TTY) | MOTD_SHOWN
     | (WAYLAND_)?DISPLAY | XAUTHORITY | DBUS_\w+ | SESSION_MANAGER | DESKTOP_STARTUP_ID
     | XDG_(SESSION_\w+|ACTIVATION_TOKEN|SEAT|VTNR) | INVOCATION_ID | JOURNAL_STREAM | SYSTEMD_EXEC_PID
-    | SPEED_STATS_\w+
+    | (ACTIONS|GITHUB|RUNNER|SPEED_STATS)_\w+ | (?i:(https?|all|no)_proxy) | UV_OFFLINE
     """,
     re.VERBOSE,
 )
 
 
-def surroundings() -> list[object]:
-    """It may hold secrets, so only a digest of it may be stored."""
+def surroundings() -> str:
+    """A digest, since the variables may hold secrets."""
     names = sorted(os.environ.keys() - {"PATH", *OF_A_HOOK})
-    return [{name: os.environ[name] for name in names if not _OF_THE_SESSION.fullmatch(name)}, _programs()]
+    variables = {name: os.environ[name] for name in names if not _OF_THE_SESSION.fullmatch(name)}
+    return hashlib.sha256(ascii([variables, _programs()]).encode()).hexdigest()
 
 
 def _programs() -> list[tuple[str, tuple[int, int]]]:
