@@ -18,15 +18,10 @@ from bot.verdict.judged import CaseVerdict, JudgedCase
 
 # More passes than this are folded: when they are all there is to see, and beside a failure or a doubt.
 MAX_PASSES, MAX_PASSES_IN_TROUBLE = 20, 5
-# So many failures and doubts stay in sight, and so many cases that got faster.
+# So many stay in sight of each: errors, other failures and doubts, and cases that got faster.
 MAX_IN_SIGHT = 20
-_FOLDED: dict[CaseVerdict, str] = {
-    "fail": "failed",
-    "error": "had an error",
-    "unsure": "unsure",
-    "pass": "passed",
-    "skipped": "skipped",
-}
+# Any other verdict is counted under its own name.
+_FOLDED: dict[CaseVerdict, str] = {"fail": "failed", "error": "had an error", "pass": "passed"}
 
 # Its text, and the number that it is sorted by.
 Cell = tuple[str, float | None]
@@ -80,16 +75,24 @@ def folded_of(cases: list[JudgedCase]) -> list[JudgedCase]:
     """Those that make way for the rest. The cases come worst first."""
     trouble = [case for case in cases if case.failed or case.in_doubt]
     harmless = [case for case in cases if not (case.failed or case.in_doubt)]
-    fastest = {case.name for case in [case for case in harmless if is_faster(case)][-MAX_IN_SIGHT:]}
     counts = Counter(case.verdict for case in harmless)
-    limits: dict[CaseVerdict, int] = {
-        "pass": MAX_PASSES_IN_TROUBLE if trouble else MAX_PASSES,
-        "skipped": MAX_PASSES_IN_TROUBLE,
+    limits: dict[CaseVerdict, int] = {"pass": MAX_PASSES, "skipped": MAX_PASSES_IN_TROUBLE}
+    if trouble:
+        # Without trouble, the figures of cases that were not judged are what the reader came for.
+        limits |= {"pass": MAX_PASSES_IN_TROUBLE, "new": MAX_PASSES, "measured": MAX_PASSES}
+    in_sight = {
+        case.name
+        for group in (
+            [case for case in trouble if case.verdict == "error"][:MAX_IN_SIGHT],
+            [case for case in trouble if case.verdict != "error"][:MAX_IN_SIGHT],
+            [case for case in harmless if is_faster(case)][-MAX_IN_SIGHT:],
+            [case for case in harmless if counts[case.verdict] <= limits.get(case.verdict, len(cases))],
+        )
+        for case in group
     }
-    many = {verdict for verdict, limit in limits.items() if counts[verdict] > limit}
-    return trouble[MAX_IN_SIGHT:] + [
-        case for case in harmless if case.verdict in many and case.name not in fastest
-    ]
+    folded = [case for case in cases if case.name not in in_sight]
+    # A fold takes as much room as one row.
+    return folded if len(folded) > 1 else []
 
 
 def tally(cases: list[JudgedCase]) -> Words:
@@ -97,7 +100,7 @@ def tally(cases: list[JudgedCase]) -> Words:
     counts = Counter(case.verdict for case in cases)
     if len(counts) == 1 and (how := {"pass": "passed", "skipped": "were skipped"}.get(cases[0].verdict)):
         return Words(f"{len(cases)} cases that {how}")
-    parts = ", ".join(f"{count} {_FOLDED[verdict]}" for verdict, count in counts.items())
+    parts = ", ".join(f"{count} {_FOLDED.get(verdict, verdict)}" for verdict, count in counts.items())
     return Words(f"{counted(len(cases), 'more case')}: {parts}" if cases else "")
 
 

@@ -8,14 +8,14 @@ from rich.text import Text
 
 from bot.config.schema import Case
 from bot.render.places import PlaceRow, Where
-from bot.render.table import MAX_PASSES
+from bot.render.table import MAX_IN_SIGHT, MAX_PASSES
 from bot.render.view import MAX_FINDINGS, build_view
 from bot.render.words import counted, listed, settings
 from bot.system.text import inert, one_line
 from bot.verdict.judged import JudgedRun
 
 _GAP = 2
-_THE_REST = "--format markdown shows all."
+_THE_REST = "To see all, run: speed-stats report RESULTS --format markdown"
 
 
 def render_terminal(judged: JudgedRun, width: int) -> RenderableType:
@@ -52,7 +52,8 @@ def render_terminal(judged: JudgedRun, width: int) -> RenderableType:
             _text(listed(finding.names), "bold"),
             Padding(Group(*details), (0, 0, 0, 2), expand=False),
             # A line that rich has folded cannot be pasted.
-            *(Text(f"  {command}", no_wrap=True, overflow="ignore") for command in commands),
+            *(Text(f"  {command}", no_wrap=True, overflow="ignore") for command in commands[:MAX_IN_SIGHT]),
+            *[Text("  The rest differ in --case.")] * (len(commands) > MAX_IN_SIGHT),
             *([Padding(_text(finding.advice), (0, 0, 0, 2), expand=False)] if finding.advice else []),
             Text(),
         ]

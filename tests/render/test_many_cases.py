@@ -25,6 +25,18 @@ def noisy(number):
     return case(name(number), [{"head": [each], "base": [0.1]} for each in heads], health=health)
 
 
+def crashed(number):
+    return case(name(number), [], failures={"head": {"cause": "killed by SIGSEGV"}})
+
+
+def measured(number, **more):
+    return case(name(number), [{"head": [0.1]}], **more)
+
+
+def new(number):
+    return measured(number, workload="a.py:build", failures={"base": {"cause": "no", "unsupported": True}})
+
+
 def in_sight(comment):
     """The HTML of the comment without what is folded."""
     text, folds = html(comment), 1
@@ -59,9 +71,49 @@ def test_what_got_faster_is_not_buried_among_the_passes(cli):
     assert numbers(cli("report", file, "--format=table").out) == [199]
 
 
-def test_a_comment_that_is_cut_keeps_what_got_faster():
-    comment = render_comment(outcome(source(*map(timed, range(999)), timed(999, 0.05, count=20))))
-    assert (numbers(in_sight(comment)), "do not fit here" in comment) == ([999], True)
+@pytest.mark.parametrize("head", [0.1, 0.11])
+def test_a_comment_that_is_cut_keeps_what_got_faster(head):
+    others = (timed(n, head) for n in range(999))
+    comment = render_comment(outcome(source(*others, timed(999, 0.05, count=20))))
+    assert (999 in numbers(in_sight(comment)), "do not fit here" in comment) == (True, True)
+
+
+def test_slowdowns_do_not_hide_a_crash(cli):
+    file = results(*(timed(n, 0.15 + n / 1000, count=20) for n in range(25)), crashed(25))
+    for text in (in_sight(cli("report", file).out), cli("report", file, "--format=table").out):
+        assert set(numbers(text)) >= set(range(5, 26))
+
+
+def test_a_fold_counts_every_verdict(cli):
+    kinds = [
+        crashed,
+        lambda n: timed(n, 0.15, count=20),
+        noisy,
+        lambda n: case(name(n), [], skipped="no GPU"),
+        timed,
+        new,
+    ]
+    files = (
+        results(*(kinds[n // 25](n) for n in range(150))),
+        results(*map(measured, range(150, 175)), file="no-base.json"),
+    )
+    total, parts = re.search(r"<summary>(\d+) more cases: (.*)</summary>", cli("report", *files).out).groups()
+    whole = {f"25 {each}" for each in ("unsure", "skipped", "passed", "measured", "new")}
+    assert (total, set(parts.split(", "))) == ("135", {"5 failed", "5 had an error", *whole})
+
+
+def test_figures_are_not_folded_if_they_are_all_there_is(cli):
+    assert len(numbers(cli("report", results(*map(measured, range(200))), "--format=table").out)) == 200
+
+
+def test_one_row_is_not_folded(cli):
+    out = cli("report", results(*(case(name(n), [], skipped="no GPU") for n in range(21)))).out
+    assert len(set(numbers(in_sight(out)))) == 21
+
+
+def test_a_terminal_cuts_the_commands_of_a_broken_build_short(cli):
+    out = cli("report", results(*map(crashed, range(200))), "--format=table").out
+    assert (out.count("speed-stats run"), "The rest differ in --case." in out) == (20, True)
 
 
 def test_a_terminal_shows_the_first_of_many_passes(cli):

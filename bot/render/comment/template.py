@@ -125,8 +125,7 @@ def _for_jinja(value: Any) -> Any:
 
 
 def _render(template: Template, view: View, room: _Room, **values: object) -> str:
-    by_worth = sorted(view.rows, key=lambda row: (not row.misses, row.folded))
-    kept = {row.name for row in by_worth[: room.rows]}
+    kept = {row.name for row in sorted(view.rows, key=lambda row: row.folded)[: room.rows]}
     rows, findings = [row for row in view.rows if row.name in kept], view.findings[: room.findings]
     return template.render(
         report=replace(view, rows=rows, findings=findings),
