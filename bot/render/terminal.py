@@ -74,7 +74,7 @@ def _table(headings: list[str], rows: list[list[str]], width: int) -> list[Rende
     # Left to share out the width, rich would break a figure in two.
     widths = [1 if stacked else whole[0], whole[1], *least[2:]]
     for wanted in (whole, [cell_len(heading) for heading in lines[0]]):
-        for index in sorted(range(2, len(widths)), key=lambda index: wanted[index] - widths[index]):
+        for index in range(2, len(widths)):
             spare = width - _GAP * (len(widths) - 1) - sum(widths)
             widths[index] += max(0, min(spare, wanted[index] - widths[index]))
 

@@ -135,6 +135,14 @@ def test_a_terminal_breaks_neither_a_name_nor_its_figures(cli, monkeypatch, widt
     assert len(row.splitlines()) == lines
 
 
+def test_a_narrow_terminal_wraps_the_memory_before_the_change(cli, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    sides = ("head", "base", "reference")
+    usage = {side: [{"resident_bytes": 500 << 20}] * 3 for side in sides}
+    file = results(case(name(1), [{side: [0.1] * 5 for side in sides}] * 3, usage=usage))
+    assert "+0.0% (+0.0% to +0.0%)" in cli("report", file, "--format=table").out
+
+
 def test_a_package_without_a_framework_has_no_classic_lines(cli):
     plain = {side: {"package": "tidy", "version": "1"} for side in ("head", "base")}
     assert "Classic lines" not in cli("report", results(timed(1), sides=plain)).out
