@@ -4,7 +4,7 @@ import fnmatch
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from bot.config.benchmarks import with_tests
+from bot.config.benchmarks import lies_in, with_tests
 from bot.config.schema import Case, Config
 from bot.config.shards import shard
 from bot.config.suite import suite_of
@@ -39,7 +39,11 @@ class Selection:
         suite = suite_of(self.config, self.device)
         if self.paths:
             tests = {name for names in self.collected.values() for name in names}
-            suite = [case for case in suite if case.uncollected in self.paths or case.name in tests]
+            suite = [
+                case
+                for case in suite
+                if (lies_in(case.uncollected, self.paths) if case.uncollected else case.name in tests)
+            ]
         names = [case.name for case in suite if not case.uncollected]
         if not self.wanted:
             return suite

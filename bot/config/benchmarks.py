@@ -7,17 +7,32 @@ from itertools import islice
 from pathlib import Path
 
 from bot.config.schema import Case, Config, PytestConfig
+from bot.config.tolerances import OwnTolerances
 from bot.model.fields import MAX_CASES, Collected
 from bot.model.results import Results
 
 
 def with_paths(config: Config, paths: Iterable[str]) -> Config:
-    """For `--pytest`. Unless the config has them all, these paths replace its suite."""
-    own = {case.uncollected: case for case in config.cases}
+    """For `--pytest`. Unless the config has them all, these paths replace its suite. Its tolerances stay."""
+    own = {case.uncollected: case for case in config.cases if case.uncollected}
     if (wanted := dict.fromkeys(paths)).keys() <= own.keys():
         return config
-    cases = [own.get(path) or PytestConfig(path=path).as_case(Path()) for path in wanted]
-    return config.model_copy(update={"cases": cases})
+
+    def case_for(path: str) -> Case:
+        around = max((each for each in own if lies_in(path, [each])), key=len, default=None)
+        kept = own[around].model_dump(include=set(OwnTolerances.model_fields)) if around else {}
+        return PytestConfig(path=path).model_copy(update=kept).as_case(Path())
+
+    inside = {path: case for path, case in own.items() if lies_in(path, wanted)}
+    cases = {path: case_for(path) for path in wanted} | inside
+    return config.model_copy(update={"cases": list(cases.values())})
+
+
+def lies_in(path: str, others: Iterable[str]) -> bool:
+    """Whether these tests are among those of any of the other paths."""
+    return any(
+        each in (path, ".") or path.startswith((f"{each}/", f"{each}::", f"{each}[")) for each in others
+    )
 
 
 def with_tests(config: Config, collected: Collected) -> Config:

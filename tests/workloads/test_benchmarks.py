@@ -308,6 +308,28 @@ def test_paths_may_overlap_and_the_narrowest_gives_the_limits(run):
     }
 
 
+@pytest.mark.parametrize(
+    ("path", "tolerances"),
+    [
+        (".", {"test_one": 5, "test_more": 7, "test_other": 9}),
+        ("tests/", {"test_one": 5, "test_more": 7}),
+        ("tests/test_a.py", {"test_one": 5, "test_more": 7}),
+        ("tests/test_a.py::test_more", {"test_more": 7}),
+        ("tests_too", {"test_other": 9}),
+    ],
+)
+def test_a_test_keeps_its_limits_whichever_path_is_asked_for(run, cli, monkeypatch, path, tolerances):
+    paths = {"tests": 7, "tests/test_a.py::test_one": 5}
+    config(LOOSE, *(f'[[pytest]]\npath = "{path}"\ntolerance = "{n}00%"' for path, n in paths.items()))
+    write({"tests/test_a.py": ONE + ONE.replace("one", "more")})
+    write({"tests_too/test_b.py": ONE.replace("one", "other")})
+    assert run(f"--pytest={path}").code == 0
+    shown = []
+    monkeypatch.setattr("bot.cli.reporting.show", lambda judged, *_: shown.extend(judged.cases) or 0)
+    cli("report", "speed-stats.json")
+    assert {case.name.partition("::")[2]: case.step_time.tolerance for case in shown} == tolerances
+
+
 def test_a_path_may_lie_outside_the_folder_of_pytests_config(run):
     write({"one/pytest.ini": "[pytest]", "one/test_a.py": ONE, "two/test_b.py": ONE})
     ran = run("--pytest=one", "--pytest=two")
