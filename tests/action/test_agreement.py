@@ -110,8 +110,10 @@ def test_the_examples_watch_workflows_that_exist():
 
 
 def test_the_config_in_oneflows_page_is_valid():
-    (text,) = re.findall(r"```toml\n(.*?)```", (ROOT / "docs/oneflow.md").read_text(), re.DOTALL)
-    assert Config.model_validate(tomllib.loads(text)).gate.enforce_label == "need-pass-speed-test"
+    blocks = re.findall(r"```toml\n(.*?)```", (ROOT / "docs/oneflow.md").read_text(), re.DOTALL)
+    config = Config.model_validate(tomllib.loads("\n".join(blocks)))
+    assert config.gate.enforce_label == "need-pass-speed-test"
+    assert [suite.path for suite in config.pytest] == ["vision/benchmark"]
 
 
 @pytest.mark.parametrize(
