@@ -1,7 +1,7 @@
 # The image that measures. It holds the bot and the Pythons; the frameworks go in a cache that is mounted.
 # BASE may be any Debian or Ubuntu image, such as one of NVIDIA's for a wheel that needs a system CUDA.
 ARG BASE=debian:bookworm-slim
-ARG MICROMAMBA=mambaorg/micromamba:2.3.3
+ARG MICROMAMBA=mambaorg/micromamba:2.9.0
 FROM ${MICROMAMBA} AS micromamba
 
 FROM ${BASE}
@@ -15,7 +15,7 @@ ENV SSL_CERT_FILE=/etc/ssl/certs/ca-certificates.crt \
 
 # From conda-forge, because OneFlow's CI builds for 3.7, which neither Debian nor uv offers.
 COPY --from=micromamba /bin/micromamba /usr/local/bin/micromamba
-RUN for version in 3.7 3.8 3.9 3.10 3.11 3.12; do \
+RUN for version in 3.7 3.8 3.9 3.10 3.11 3.12 3.13 3.14 3.15; do \
         micromamba create --quiet --yes --root-prefix /tmp/mamba --prefix "/opt/python/$version" \
             --override-channels --channel conda-forge "python=$version" \
         && ln -s "/opt/python/$version/bin/python$version" /usr/local/bin/ || exit 1; \
@@ -26,7 +26,7 @@ WORKDIR /opt/speed-stats
 COPY .ci/requirements.txt .ci/
 COPY bot/action/install.py bot/action/
 ARG SPEED_STATS_INDEX
-RUN UV_NO_CACHE=1 UV_COMPILE_BYTECODE=1 python3.12 -I bot/action/install.py /opt/venv
+RUN UV_NO_CACHE=1 UV_COMPILE_BYTECODE=1 python3.14 -I bot/action/install.py /opt/venv
 COPY bot bot
 COPY templates templates
 # The container runs as the runner's user, whatever umask the checkout had.

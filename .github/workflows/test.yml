@@ -26,7 +26,7 @@ jobs:
           init-shell: none
       - name: Install the Pythons that the tests use, of which the last becomes python3
         run: |
-          for version in 3.7 3.10 3.11; do
+          for version in 3.7 3.10 3.14; do
             micromamba create --quiet --yes --prefix "$RUNNER_TEMP/python$version" \
               --override-channels --channel conda-forge "python=$version"
             echo "$RUNNER_TEMP/python$version/bin" >>"$GITHUB_PATH"

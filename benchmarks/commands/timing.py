@@ -26,7 +26,7 @@ class Cost:
     def __str__(self) -> str:
         return f"{self.seconds:.2f} s, {self.mebibytes:.0f} MiB"
 
-    def against(self, other: "Cost") -> str:
+    def against(self, other: Cost) -> str:
         return f"{self.seconds / other.seconds:.2f}x time, {self.mebibytes / other.mebibytes:.2f}x memory"
 
 

@@ -41,7 +41,7 @@ def load(path: Path) -> list[Turn]:
     for number, line in enumerate(path.read_text().splitlines(), 1):
         try:
             turns.append(Turn(**json.loads(line)))
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             print(f"{path}:{number} is not a whole turn and is left out.", file=sys.stderr)
     return turns
 

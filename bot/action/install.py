@@ -24,7 +24,7 @@ from urllib.request import Request, urlopen
 ROOT = Path(__file__).resolve().parents[2]
 LOCK = ROOT / ".ci/requirements.txt"
 # The minor versions of Python 3 for which the lock file has every wheel.
-PYTHONS = range(11, 16)
+PYTHONS = range(14, 16)
 
 
 def install(folder: Path) -> None:

@@ -45,7 +45,7 @@ def relay(command: Sequence[str], env: Mapping[str, str], quiet: bool = False) -
     return Ended(process.returncode, "\n".join(tail)[-_LINE_CHARACTERS:])
 
 
-def _stop(process: "subprocess.Popen[str]") -> None:
+def _stop(process: subprocess.Popen[str]) -> None:
     """A cancelled step has 10 seconds before the runner kills it, and the results are still to be saved."""
     process.terminate()
     try:

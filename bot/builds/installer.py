@@ -21,8 +21,8 @@ from bot.system.processes import Family
 from bot.system.text import without_passwords
 
 OWN_PYTHON = "{}.{}".format(*sys.version_info)
-# The most wanted first. The action's image has those up to 3.12.
-PYTHONS = list(dict.fromkeys([OWN_PYTHON, "3.12", "3.11", "3.10", "3.9", "3.8", "3.7", "3.13", "3.14"]))
+# The most wanted first. The action's image has them all.
+PYTHONS = list(dict.fromkeys([OWN_PYTHON, *(f"3.{minor}" for minor in range(15, 6, -1))]))
 # For an option of uv that takes a file, the lines of that file.
 Files = Mapping[str, Sequence[str]]
 

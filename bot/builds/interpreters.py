@@ -43,7 +43,7 @@ def find_modules(
                 build.answers[question] = subprocess.check_output(command, cwd=empty, env=env, timeout=60)
         found = json.loads(build.answers[question].splitlines()[-1])
         return {name: Module(Path(folder), is_namespace) for name, (folder, is_namespace) in found.items()}
-    except (OSError, subprocess.SubprocessError, ValueError, IndexError, AttributeError, TypeError):
+    except OSError, subprocess.SubprocessError, ValueError, IndexError, AttributeError, TypeError:
         raise InputError(f"{build.path} does not answer as Python 3.7 or newer. Check --{side}.") from None
 
 

@@ -34,7 +34,7 @@ class Release:
         """Whether it names one version, so that no index need be asked which is meant."""
         return bool(re.fullmatch(r"[\w.,\[\]-]+==[\w.+!-]+", self.requirement))
 
-    def at(self, version: object) -> "Release":
+    def at(self, version: object) -> Release:
         return replace(self, requirement=f"{re.split('[<>=!~;]', self.requirement)[0]}=={version}")
 
 

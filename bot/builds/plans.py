@@ -59,7 +59,7 @@ def _applies(line: str) -> bool:
     try:
         marker = Requirement(line).marker
         return marker is None or marker.evaluate({"extra": ""})
-    except (InvalidRequirement, ValueError, KeyError, RecursionError):
+    except InvalidRequirement, ValueError, KeyError, RecursionError:
         return True
 
 

@@ -51,7 +51,7 @@ class Recipe:
         built_here = [surroundings()] if self.plan.from_source else []
         return [*key, *built_here, *filter(None, map(_local_content, self.trusted))]
 
-    def at(self, commits: Mapping[str, str]) -> "Recipe":
+    def at(self, commits: Mapping[str, str]) -> Recipe:
         """With these commits in place of the branches that the config names, which may have moved since."""
 
         def pinned(line: str) -> str:

@@ -61,7 +61,7 @@ def _against_base_only(config: Config) -> Config:
     return config
 
 
-def _search(comparer: "Comparer", narrator: Narrator) -> Answer:
+def _search(comparer: Comparer, narrator: Narrator) -> Answer:
     whole = Gap(0, len(narrator.line) - 1)
     _say(narrator.comparing(whole))
     ends = comparer.run(whole, profile=not whole.inside)

@@ -89,7 +89,7 @@ def _date(text: str) -> datetime:
     try:
         date = datetime.fromisoformat(text)
         return date.replace(tzinfo=date.tzinfo or UTC).astimezone(UTC)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise InputError(f"--date: {text!r} is not a date. Write it like 2024-05-17T09:30:00Z.") from None
 
 

@@ -2,7 +2,6 @@
 
 import sys
 from argparse import Namespace
-from typing import TypeVar
 
 from bot.cli.selection import matching
 from bot.config.benchmarks import collected_in, with_paths, with_tests
@@ -11,8 +10,6 @@ from bot.model.results import CaseResult, Results, load_results
 from bot.render.data import render_benchmark, render_json
 from bot.verdict.judge import judge
 from bot.verdict.judged import JudgedRun
-
-Named = TypeVar("Named", Case, CaseResult)
 
 
 def report(arguments: Namespace) -> int:
@@ -34,7 +31,7 @@ def _asked_for(sources: list[Results]) -> list[str]:
     return [name for results in sources for name in results.asked_for] if limited else []
 
 
-def only(wanted: list[str], cases: list[Named]) -> list[Named]:
+def only[Named: (Case, CaseResult)](wanted: list[str], cases: list[Named]) -> list[Named]:
     return [case for case in cases if not wanted or case.name in wanted]
 
 

@@ -28,7 +28,7 @@ def _requirement(line: str) -> str:
 
     try:
         return str(Requirement(line))
-    except (InvalidRequirement, RecursionError):
+    except InvalidRequirement, RecursionError:
         raise ValueError(f'{shown(line)} is not a requirement; write "name==1.0" or "name @ URL"') from None
 
 

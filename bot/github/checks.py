@@ -7,14 +7,13 @@ once that workflow runs again.
 import os
 import re
 from collections.abc import Callable
-from typing import Literal, NamedTuple, TypeVar, cast
+from typing import Literal, NamedTuple, cast
 
 from github.CommitStatus import CommitStatus
 
 from bot.github.client import ApiError, Client, variable
 from bot.github.events import Attempt
 
-T = TypeVar("T")
 Signalled = Literal["pending", "success", "failure", "error"]
 _MAX_DESCRIPTION = 140
 _UPGRADE = (
@@ -78,7 +77,7 @@ class CommitCheck:
         statuses = self._client.listing(CommitStatus, f"commits/{self._commit}/statuses", "statuses")()
         return [status for status in statuses if status.context.casefold() == self._name.casefold()]
 
-    def _call(self, what: str, request: Callable[[], T]) -> T:
+    def _call[T](self, what: str, request: Callable[[], T]) -> T:
         try:
             return self._client.call(what, "statuses: write", request)
         except ApiError as error:

@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import sleep, time
-from typing import TypeVar
 
 import requests
 from github import Auth, Github, GithubException
@@ -13,8 +12,6 @@ from github.PaginatedList import PaginatedList
 
 from bot.errors import BotError, InputError
 
-T = TypeVar("T")
-Listed = TypeVar("Listed", bound=GithubObject)
 ATTEMPTS = 4
 MAX_WAIT_SECONDS = 180
 
@@ -63,12 +60,14 @@ class Client:
         self.repo = self.github.get_repo(variable("GITHUB_REPOSITORY"))
         self._waited = 0.0
 
-    def listing(self, kind: type[Listed], path: str, key: str, **query: str) -> Callable[[], list[Listed]]:
+    def listing[Listed: GithubObject](
+        self, kind: type[Listed], path: str, key: str, **query: str
+    ) -> Callable[[], list[Listed]]:
         """A request for every page of a list that PyGithub would reach only by fetching its owner first."""
         url = f"{self.repo.url}/{path}"
         return lambda: list(PaginatedList(kind, self.github.requester, url, query, list_item=key))
 
-    def call(
+    def call[T](
         self,
         what: str,
         permission: str,

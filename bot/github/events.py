@@ -19,7 +19,7 @@ class Attempt(NamedTuple):
     run: int
     number: int
 
-    def precedes(self, other: "Attempt", began: int | None = None, other_began: int | None = None) -> bool:
+    def precedes(self, other: Attempt, began: int | None = None, other_began: int | None = None) -> bool:
         """By when they began. Without those times, a re-run may be newer than any other run."""
         if self.run == other.run:
             return self.number < other.number

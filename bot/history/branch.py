@@ -9,13 +9,11 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from time import sleep
-from typing import TypeVar
 
 from bot.errors import BotError, InputError
 from bot.history.summary import BRANCH
 from bot.system.text import without_passwords
 
-T = TypeVar("T")
 # Every lost race is another writer's success, so this many writes can be under way at once.
 MAX_RACES = 100
 MAX_FAILURES = 3
@@ -50,7 +48,7 @@ class Branch:
         self._check_out()
         return self._folder
 
-    def change(self, message: str, edit: Callable[[Path], T]) -> T:
+    def change[T](self, message: str, edit: Callable[[Path], T]) -> T:
         failures = 0
         for race in range(MAX_RACES):
             try:

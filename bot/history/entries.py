@@ -107,5 +107,5 @@ def decode(name: str, content: bytes) -> Entry:
 def _format_of(content: bytes) -> int:
     try:
         return int(json.loads(content)["format"])
-    except (ValueError, TypeError, KeyError, RecursionError, OverflowError):
+    except ValueError, TypeError, KeyError, RecursionError, OverflowError:
         return 0

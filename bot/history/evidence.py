@@ -21,7 +21,7 @@ class Evidence:
     variance: Floats
     covariance: Floats  # With the build before.
     # Where the noise is a guess: the evidence once that is judged, given what each cause adds to each build.
-    given: Callable[[Floats], "Evidence"] | None = None
+    given: Callable[[Floats], Evidence] | None = None
 
 
 def against_base(change: Floats, variance: Floats, freedom: Floats, shared: Flags, blind: Flags) -> Evidence:

@@ -73,7 +73,7 @@ class Solution:
     gram: Floats  # How much each pair of causes overlaps, weighed by the noise.
     scores: Floats  # How much each cause overlaps with what was observed, weighed alike.
 
-    def plus(self, cause: Cause) -> "Solution":
+    def plus(self, cause: Cause) -> Solution:
         pattern = np.zeros(self.table.shape)
         pattern[cause.cells] = 1
         weighted, causes = self.table.weigh(pattern), [*self.causes, cause]
@@ -81,7 +81,7 @@ class Solution:
         gram[-1] = gram[:, -1] = [weighted[each.cells].sum() for each in causes]
         return Solution(self.table, causes, gram, np.r_[self.scores, (weighted * self.table.observed).sum()])
 
-    def minus(self, cause: Cause) -> "Solution":
+    def minus(self, cause: Cause) -> Solution:
         kept = [place for place, each in enumerate(self.causes) if each != cause]
         causes = [self.causes[place] for place in kept]
         return Solution(self.table, causes, self.gram[kept][:, kept], self.scores[kept])
@@ -92,7 +92,7 @@ class Solution:
 
     @cached_property
     def rates(self) -> Floats:
-        return self.covariance @ self.scores
+        return np.asarray(self.covariance @ self.scores, float)
 
     @property
     def explained(self) -> float:

@@ -36,7 +36,8 @@ def within_runs(variance: Floats, freedom: Floats) -> Floats:
     pooled = uniform_filter1d(variance * freedom, NEIGHBOURS) / mean_freedom
     pooled_freedom = mean_freedom * min(NEIGHBOURS, len(variance))
     # A few launches can agree by chance, so a run is never taken to be quieter than its neighbours.
-    return np.where(pooled_freedom >= 1, np.maximum(variance, pooled) * doubt(pooled_freedom), np.nan)
+    cautious: Floats = np.maximum(variance, pooled) * doubt(pooled_freedom)
+    return np.where(pooled_freedom >= 1, cautious, np.nan)
 
 
 def between_runs(changes: Floats) -> float:

@@ -5,21 +5,19 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from bot.errors import InputError
 from bot.history.entries import MAX_BYTES, Entry, decode, encode
 from bot.history.summary import suite_folder
 from bot.system.writing import write_whole
 
-T = TypeVar("T")
-
 
 class Store(Protocol):
     def read(self) -> Path:
         """A folder that holds the history as it stands."""
 
-    def change(self, message: str, edit: Callable[[Path], T]) -> T:
+    def change[T](self, message: str, edit: Callable[[Path], T]) -> T:
         """Apply `edit` to the newest history, as if no other writer were at work. It may be called again."""
 
 
@@ -30,7 +28,7 @@ class Folder:
     def read(self) -> Path:
         return self.root
 
-    def change(self, message: str, edit: Callable[[Path], T]) -> T:
+    def change[T](self, message: str, edit: Callable[[Path], T]) -> T:
         self.root.mkdir(parents=True, exist_ok=True)
         lock = os.open(self.root, os.O_RDONLY)
         try:

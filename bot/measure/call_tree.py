@@ -17,7 +17,7 @@ class Label(NamedTuple):
     source: str = ""
 
     @classmethod
-    def parse(cls, text: str) -> "Label":
+    def parse(cls, text: str) -> Label:
         """From a worker's words, cut to what a results file holds."""
         kind, _, name = text.partition(":")
         layer = source = ""

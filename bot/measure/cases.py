@@ -76,7 +76,7 @@ class CaseRun:
         return len(self.sides()) * (self.untimed_seconds + rounds * self.turn_seconds)
 
     def launch(
-        self, rounds: int, long: bool, after: Sequence["CaseRun"], last: bool, broken: Collection[Side]
+        self, rounds: int, long: bool, after: Sequence[CaseRun], last: bool, broken: Collection[Side]
     ) -> None:
         """One try, once the cases in `after` have run in its process. `rounds` is for a case with a pace.
 
@@ -122,7 +122,7 @@ class CaseRun:
         self._together -= 1
 
     def _works_alone(
-        self, error: WorkerFailed, pace: Pace | None, long: bool, after: Sequence["CaseRun"]
+        self, error: WorkerFailed, pace: Pace | None, long: bool, after: Sequence[CaseRun]
     ) -> bool:
         """A full card shows as too many kinds of error to list, so a side that failed is tried alone."""
         shared = self.task.device == "cuda" and min(self._together, len(self.sides())) > 1
@@ -130,12 +130,12 @@ class CaseRun:
             return False
         return self._gets_through(error.side, pace, long, after)
 
-    def _gets_through(self, side: Side, pace: Pace | None, long: bool, after: Sequence["CaseRun"]) -> bool:
+    def _gets_through(self, side: Side, pace: Pace | None, long: bool, after: Sequence[CaseRun]) -> bool:
         if side not in self.sides():
             return False
         try:
             self._measure([side], pace, long, after)
-        except (WorkerFailed, SidesSkipped):
+        except WorkerFailed, SidesSkipped:
             return False
         finally:
             self._pool.close(self._pool.sides)
@@ -147,7 +147,7 @@ class CaseRun:
         return [sides[start : start + self._together] for start in range(0, len(sides), self._together)]
 
     def _measure(
-        self, group: list[Side], pace: Pace | None, long: bool, after: Sequence["CaseRun"]
+        self, group: list[Side], pace: Pace | None, long: bool, after: Sequence[CaseRun]
     ) -> Measured:
         if self._together < len(self._pool.sides):
             self._pool.close(side for side in self._pool.sides if side not in group)

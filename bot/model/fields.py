@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
@@ -21,8 +21,7 @@ MIN_SECONDS, MAX_SECONDS = 1e-12, 1e6
 
 Side = Literal["head", "base", "reference"]
 SIDES: tuple[Side, ...] = ("head", "base", "reference")
-T = TypeVar("T")
-BySide = Annotated[dict[Side, T], Field(fail_fast=True)]
+type BySide[T] = Annotated[dict[Side, T], Field(fail_fast=True)]
 Device = Literal["cpu", "cuda"]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME)]
 CaseName = Annotated[Name, AfterValidator(case_name)]

@@ -6,7 +6,7 @@ import tomllib
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import PrivateAttr, ValidationError
 
@@ -25,7 +25,6 @@ class Document(Model):
         return self._file
 
 
-M = TypeVar("M", bound=Document)
 Parser = Callable[[str], Any]
 
 # tomllib takes quadratic time and memory for such a key.
@@ -61,7 +60,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any] | fixes.Repeated:
     return fixes.Repeated(Counter(key for key, _ in pairs).most_common(1)[0][0])
 
 
-def read(path: Path, parse: Parser, model: type[M], max_bytes: int) -> M:
+def read[M: Document](path: Path, parse: Parser, model: type[M], max_bytes: int) -> M:
     try:
         with path.open("rb") as file:
             content = file.read(max_bytes + 1)
@@ -72,7 +71,7 @@ def read(path: Path, parse: Parser, model: type[M], max_bytes: int) -> M:
     return validate(path, content, parse, model, max_bytes)
 
 
-def validate(path: Path, content: bytes, parse: Parser, model: type[M], max_bytes: int) -> M:
+def validate[M: Document](path: Path, content: bytes, parse: Parser, model: type[M], max_bytes: int) -> M:
     if len(content) > max_bytes:
         raise InputError(f"{path}: it is over the limit of {max_bytes >> 20} MiB. Split the suite.")
     try:

@@ -182,7 +182,7 @@ class CaseResult(Model):
         """One for each of `launches`, unless the file has none."""
         return [each for each in self.health if not each.repeated]
 
-    def only(self, indices: list[int]) -> "CaseResult":
+    def only(self, indices: list[int]) -> CaseResult:
         """As if these had been its only launches."""
         usage = {side: [each[i] for i in indices if i < len(each)] for side, each in self.usage.items()}
         health = [each for i, each in enumerate(self.kept_health()) if i in indices]

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import ParamSpec, TypeVar
 
 from bot.config.schema import Config
 from bot.errors import BotError
@@ -13,9 +12,6 @@ from bot.github.comments import OwnComments
 from bot.github.events import Trigger
 from bot.github.pulls import Pull
 from bot.publish.comment import SuiteComment
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 
 @dataclass
@@ -29,7 +25,7 @@ class PublishCommand:
     errors: list[BotError] = field(default_factory=list)
     gate_failed: bool = False
 
-    def tried(self, request: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T | None:
+    def tried[**P, T](self, request: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T | None:
         """Makes the request. If GitHub fails, keeps the error for later and returns None."""
         try:
             return request(*args, **kwargs)

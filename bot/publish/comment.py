@@ -2,14 +2,12 @@
 
 import base64
 import re
-from typing import TypeVar
 
 from bot.github.client import ApiError
 from bot.github.comments import OwnComments
 from bot.model.fields import Model
 from bot.publish.state import GateState
 
-M = TypeVar("M", bound=Model)
 _REPORT = "<!-- the report -->\n"
 
 
@@ -48,7 +46,7 @@ def hide(record: Model) -> str:
     return f"<!-- {base64.b64encode(record.model_dump_json(by_alias=True).encode()).decode()} -->"
 
 
-def reveal(body: str, model: type[M]) -> M | None:
+def reveal[M: Model](body: str, model: type[M]) -> M | None:
     """Reads the first hidden line. The bot puts its own before any text from the pull request."""
     match = re.search(r"^<!-- ([A-Za-z0-9+/=]+) -->\r?$", body, re.MULTILINE)
     try:

@@ -78,7 +78,7 @@ class GateState(Model):
         repeated = any(other.run == attempt.run and other.number > attempt.number for other in self.attempts)
         return not repeated and attempt != self.measured_by and self._after_the_comparison(attempt)
 
-    def on(self, commit: str) -> "GateState":
+    def on(self, commit: str) -> GateState:
         """The state once this commit is the head. A new head has no verdict."""
         kept = {key: getattr(self, key) for key in ("attempts", "began", "waived_commit", "report")}
         return self if commit == self.commit else GateState(commit=commit, **kept)
@@ -86,17 +86,17 @@ class GateState(Model):
     def start_of(self, attempt: Attempt) -> int | None:
         return next((time for time, each in self.began if each == attempt), None)
 
-    def knowing(self, attempt: Attempt, began: int | None) -> "GateState":
+    def knowing(self, attempt: Attempt, began: int | None) -> GateState:
         if began is None or self.start_of(attempt):
             return self
         return self.but(began=sorted([*self.began[-2 * _REMEMBERED_ATTEMPTS :], (began, attempt)]))
 
-    def begun(self, attempt: Attempt) -> "GateState":
+    def begun(self, attempt: Attempt) -> GateState:
         if attempt in self.attempts or self.outdates(attempt):
             return self
         return self.but(attempts=[*self.attempts, attempt][-_REMEMBERED_ATTEMPTS:], running=True)
 
-    def given(self, report: AttemptReport, dispatched: bool) -> "GateState":
+    def given(self, report: AttemptReport, dispatched: bool) -> GateState:
         """The state after a report. The newest verdict stands, unless its run knew less than an older one."""
         # Only a dispatched run may break off unpunished: a maintainer can mistype or cancel it.
         gap = report.gap if dispatched or report.gap == "skipped" else None
@@ -123,7 +123,7 @@ class GateState(Model):
             slower=report.slower or (self.slower and not report.compared),
         )
 
-    def but(self, **changes: object) -> "GateState":
+    def but(self, **changes: object) -> GateState:
         return self.model_copy(update=changes)
 
     def _after_the_comparison(self, attempt: Attempt) -> bool:

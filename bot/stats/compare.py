@@ -36,7 +36,7 @@ def compare_steps(launches: Sequence[Pair], tolerance: float, cases: int) -> Com
     faster = bool(look.high < -max(math.log1p(tolerance), MIN_SLACK))
     # In noise, the mean's bet may simply be the first to win.
     stalls = bool(
-        by_mean and summaries.typical.mean() < max(math.log1p(tolerance), look.estimate * STALLS_BELOW)
+        by_mean and summaries.typical.mean() < max(math.log1p(tolerance), float(look.estimate) * STALLS_BELOW)
     )
     return _answer(look, len(changes), missing, _share, faster=faster, stalls=stalls)
 

@@ -28,13 +28,13 @@ class Summaries:
     def count(self) -> int:
         return int(self.typical.shape[-1])
 
-    def __getitem__(self, index: Any) -> "Summaries":
+    def __getitem__(self, index: Any) -> Summaries:
         return Summaries(self.typical[index], self.mean[index])
 
-    def shifted(self, change: float | Floats) -> "Summaries":
+    def shifted(self, change: float | Floats) -> Summaries:
         return Summaries(self.typical + change, self.mean + change)
 
-    def slowed(self, slowdown: float) -> "Summaries":
+    def slowed(self, slowdown: float) -> Summaries:
         """As if every step of head had taken this much longer."""
         return self.shifted(math.log1p(slowdown))
 

@@ -103,7 +103,7 @@ def guard() -> None:
 
 
 @cache
-def _guardian() -> "subprocess.Popen[bytes]":
+def _guardian() -> subprocess.Popen[bytes]:
     code = f"import sys; sys.path.insert(0, sys.argv[1]); from {__name__} import guard; guard()"
     command = [sys.executable, "-P", "-c", code, str(Path(__file__).parents[2])]
     quiet = subprocess.DEVNULL

@@ -2,14 +2,12 @@
 
 import time
 from collections.abc import Callable
-from typing import Generic, TypeVar
 
-T = TypeVar("T")
 # The most of the time that it may take.
 SHARE = 0.01
 
 
-class Sparing(Generic[T]):
+class Sparing[T]:
     """Calls a function only when it has had its rest, and otherwise gives its latest answer."""
 
     def __init__(self, function: Callable[[], T]) -> None:

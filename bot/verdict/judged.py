@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
 from bot.metrics.step_time import STEP_TIME
 from bot.model.fields import Side
@@ -12,7 +12,6 @@ from bot.model.results import CaseResult, Failure, Results
 from bot.stats.answer import Comparison, Verdict
 from bot.verdict.findings import AgainstBase, Finding
 
-F = TypeVar("F", bound=Finding)
 CaseVerdict = Literal["pass", "fail", "unsure", "error", "measured", "new", "skipped"]
 
 
@@ -64,7 +63,7 @@ class JudgedCase:
     attribution: Attribution | None = None
     failures: dict[Side, Failure] = field(default_factory=dict)
 
-    def found(self, kind: type[F]) -> list[F]:
+    def found[F: Finding](self, kind: type[F]) -> list[F]:
         return [finding for finding in self.findings if isinstance(finding, kind)]
 
     @property

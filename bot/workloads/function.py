@@ -52,7 +52,7 @@ def require_function(file: Path, name: str) -> None:
         return
     try:
         symbols = symtable.symtable(source, str(file), "exec").get_symbols()  # type: ignore[arg-type]
-    except (SyntaxError, ValueError):
+    except SyntaxError, ValueError:
         return  # The build's Python may be newer than ours.
     names = [each.get_name() for each in symbols if each.is_local() or each.is_declared_global()]
     if name not in names:

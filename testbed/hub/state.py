@@ -40,7 +40,7 @@ class Check:
     details_url: str | None = None
     started_at: str | None = None
     completed_at: str | None = None
-    suite: "Run | None" = field(default=None, repr=False)  # The run whose check suite it joined.
+    suite: Run | None = field(default=None, repr=False)  # The run whose check suite it joined.
 
 
 @dataclass
@@ -56,7 +56,7 @@ class Status:
 
 @dataclass(eq=False)
 class Pull:
-    hub: "State" = field(repr=False)
+    hub: State = field(repr=False)
     number: int
     labels: list
     fork: bool
@@ -99,7 +99,7 @@ class Pull:
 
 @dataclass(eq=False)
 class Run:
-    hub: "State" = field(repr=False)
+    hub: State = field(repr=False)
     id: int
     pr: Pull | None = field(repr=False)
     name: str

@@ -1,14 +1,17 @@
 """Installing with the real uv and the real companions. The wheels under test are never imported."""
 
+import re
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
 import pytest
 
 from bot.builds.environments import Environments
-from bot.builds.installer import Installer
+from bot.builds.frameworks import FRAMEWORKS, PINS
+from bot.builds.installer import PYTHONS, Installer
 from bot.builds.kinds import parse_build
 from bot.errors import InstallError
 from bot.model.results import load_results
@@ -47,6 +50,15 @@ def test_wheels_are_cached_by_content_and_leave_no_second_copy(cache):
     assert installed("a", "one") == installed("b", "one") != installed("a", "two")
     assert not list(cache.glob("uv/archive*/*/oneflow/planted_text.py"))
     assert not interrupted.exists()
+
+
+@pytest.mark.parametrize("python", PYTHONS)
+def test_the_pins_have_wheels_for_every_python(python):
+    pins = [*PINS["common"], *(pin for row in FRAMEWORKS.values() for pin in row.companions)]
+    options = ["--no-deps", "--only-binary=:all:", f"--python={sys.executable}", f"--python-version={python}"]
+    Path("pins.in").write_text("\n".join(pins))
+    found = Installer(CACHE).run("pip", "compile", str(Path("pins.in").resolve()), *options)
+    assert {"numpy", "pillow", "timm"} == set(re.findall(r"(?m)^(\w+)==", found))
 
 
 @pytest.mark.parametrize(("tag", "pythons"), [("cp38", ["3.8", "3.8"]), ("cp312", ["3.10", "3.12"])])

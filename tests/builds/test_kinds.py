@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from bot.builds.installer import OWN_PYTHON
 from bot.builds.kinds import Interpreter, Release, SourceTree, parse_build
 from bot.builds.unchanged import same_content
 from bot.builds.wheels import Wheel
@@ -52,7 +53,8 @@ def test_two_wheels_are_not_guessed_between():
             1,
             "3.10",
         ),
-        (["cp313-abi3-linux_x86_64", "cp313-abi3-macosx_11_0_arm64"], 0, "3.13"),
+        (["cp313-abi3-linux_x86_64", "cp313-abi3-macosx_11_0_arm64"], 0, OWN_PYTHON),
+        (["cp315-cp315-linux_x86_64"], 0, "3.15"),
     ],
 )
 def test_of_one_release_s_wheels_the_one_that_suits_is_taken(tags, chosen, python):
