@@ -1,5 +1,6 @@
 """The user's own workloads, as far as they need no framework."""
 
+import sys
 from pathlib import Path
 
 import pytest
@@ -128,3 +129,33 @@ def test_list_finds_a_function_that_does_not_exist_without_running_the_file(cli,
     config(OWN)
     ran = cli("run", "--list", "--device=cpu")
     assert (ran.code, "has no function 'build'" in ran.err) == (code, bool(code))
+
+
+FORKING = """
+import multiprocessing
+
+def build(framework, params):
+    child = multiprocessing.Process(target=lambda: None)  # Only a fork needs no pickle of it.
+    child.start()
+    child.join()
+    assert child.exitcode == 0
+    return lambda: sum(range(1000))
+"""
+SPAWNING = """
+import multiprocessing
+
+multiprocessing.set_start_method("spawn")
+
+def build(framework, params):
+    assert multiprocessing.get_start_method() == "spawn"
+    return lambda: sum(range(1000))
+"""
+
+
+@pytest.mark.parametrize("code", [FORKING, SPAWNING], ids=["default", "chosen"])
+def test_its_processes_are_forked_unless_it_chooses_otherwise(cli, code):
+    write("bench/own.py")
+    Path("bench/own.py").write_text(code)
+    config("[run]\nmax_launches = 1", OWN)
+    ran = cli("run", "--device=cpu", "--head", sys.executable, "--format=json")
+    assert ran.verdicts == {"step": "measured"}, ran.err
