@@ -86,7 +86,7 @@ class Environments:
         recipe = recipe_for(plan, self._requirements, () if side == "reference" else self._tools)
         model = None
         if like:
-            model = Like(like.python_version, str(like.python.resolve()), _versions(like, recipe))
+            model = Like(like.python_version, str(like.python.readlink()), _versions(like, recipe))
             recipe = recipe.at(installed.commits(like.packages))
         cache = self._frameworks if plan.build.name in FRAMEWORKS else self._packages
         self._run_on.add(plan.runs_on and plan.framework)
@@ -145,7 +145,7 @@ def _suits(environment: Environment, note: Path, like: Like | None) -> bool:
         return True
     same = all(like.versions.get(name, own) == own for name, own in environment.dependencies.items())
     close = same or (note.is_file() and note.read_text() == json.dumps(like))
-    return close and str(environment.python.resolve()) == like.program
+    return close and str(environment.python.readlink()) == like.program
 
 
 def of_interpreter(side: Side, build: Interpreter) -> Environment:

@@ -30,7 +30,7 @@ class Like(NamedTuple):
     """The environment that a new one is to resemble, if it gets the same version of Python."""
 
     python_version: str
-    # Two installations of one version can differ widely in speed.
+    # Two installations of one version can differ widely in speed, and even two paths to one a little.
     program: str
     # Those to take wherever the requirements allow them.
     versions: Mapping[str, str]

@@ -13,7 +13,7 @@ from dataclasses import asdict
 from time import perf_counter
 from typing import Any
 
-from . import cores, memory
+from . import cores, heap, memory
 from .messages import TOKEN_VARIABLE, Relayed, Reply, Skipped, cause_of
 from .step import Step, take_samples
 from .workloads import kind_module, lingering, with_step
@@ -72,19 +72,24 @@ class _Worker:
         def hold(step: Step) -> None:
             self.step = step
             self.framework.wait()
-            self._send(Reply(steps_per_sample=step.per_sample, seconds=[perf_counter() - start]))
+            ready = Reply(steps_per_sample=step.per_sample, seconds=[perf_counter() - start])
+            ballast.extend(heap.ballast())
+            self._send(ready)
             self.answer_requests()
             reply.resident_bytes, reply.losses = memory.peak_bytes(), step.losses
             step.stop()
             del self.step
 
         self.framework.use(device)
+        # Once for what the workload prepares, and once for what its steps allocate.
+        ballast = heap.ballast()
         start, reply = perf_counter(), Reply()
         try:
             with_step(self.framework, kind, workload, params, hold)
         except Skipped as why:
             reply.skipped = str(why)[:1000]
         reply.numbers, reply.lingering = self.framework.report.take(), bool(lingering)
+        ballast.clear()
         gc.collect()
         self.framework.free_cached_memory()
         memory.reset_peak()

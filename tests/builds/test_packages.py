@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -205,6 +206,16 @@ def python_first(monkeypatch):
     monkeypatch.setenv("PYENV_ROOT", str(Path("none").absolute()))
     monkeypatch.delenv("VIRTUAL_ENV", raising=False)
     return install
+
+
+def test_head_reaches_a_linked_python_by_the_same_path_as_base(python_first, monkeypatch):
+    python_first("real")
+    Path("link").symlink_to("real")
+    monkeypatch.setenv("PATH", str(Path("link/bin").absolute()), prepend=os.pathsep)
+    base = opened(pure("base"))
+    head = opened(pure("head", "pkg-1.1"), like=base)
+    ask = ["-c", "import os; print(os.__file__)"]
+    assert len({subprocess.check_output([each.python, *ask]) for each in (base, head)}) == 1
 
 
 def test_head_gets_the_very_python_of_an_older_base(python_first):

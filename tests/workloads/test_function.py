@@ -159,3 +159,29 @@ def test_its_processes_are_forked_unless_it_chooses_otherwise(cli, code):
     config("[run]\nmax_launches = 1", OWN)
     ran = cli("run", "--device=cpu", "--head", sys.executable, "--format=json")
     assert ran.verdicts == {"step": "measured"}, ran.err
+
+
+ADDRESSES = """
+def build(framework, params):
+    prepared, first = bytes(3000), []
+
+    def step():
+        if not first:
+            first.append(bytes(3000))
+            with open(params["file"], "a") as file:
+                print(id(prepared) % 4096, (id(first[0]) - id(prepared)) % 4096, file=file)
+        sum(range(1000))
+
+    return step
+"""
+
+
+def test_its_objects_lie_elsewhere_in_each_launch(cli, tmp_path):
+    write("bench/own.py")
+    Path("bench/own.py").write_text(ADDRESSES)
+    config(OWN.replace("size = 3", f'file = "{tmp_path}/addresses"'))
+    cli("run", "--device=cpu", "--head", sys.executable, "--min-launches=10")
+    launches = [line.split() for line in Path("addresses").read_text().splitlines()]
+    in_page, between = zip(*launches, strict=True)
+    assert len(launches) == 10
+    assert min(len(set(in_page)), len(set(between))) >= 5
