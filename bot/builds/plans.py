@@ -106,9 +106,14 @@ class Planner:
 
         def resolve(frameworks: list[str], from_source: bool) -> tuple[str, str | None, bool]:
             lines = [requirement_of(build), *frameworks]
-            python, pins = next(uv.resolutions(lines, pythons, files, build.name if from_source else None))
-            names = [*map(name_of, frameworks), *FRAMEWORKS]
-            return python, next((pins[name] for name in names if name in pins), None), from_source
+            names, choices = [*map(name_of, frameworks), *FRAMEWORKS], []
+            for python, pins in uv.resolutions(lines, pythons, files, build.name if from_source else None):
+                runs_on = next((pins[name] for name in names if name in pins), None)
+                choices.append((python, runs_on, from_source))
+                # The release that suits an old GPU may have wheels only for an older Python.
+                if not runs_on or runs_on in preferred or name_of(runs_on) not in map(name_of, preferred):
+                    return choices[-1]
+            return choices[0]
 
         try:
             found = resolve([], False)

@@ -1,4 +1,4 @@
-"""Leaves it to chance where a case's objects lie in memory.
+"""Places a case's objects in memory at random.
 
 That can change a small step's time by a tenth, and any edit to a build can move them. They would otherwise
 lie alike in every launch, so one side's bad luck would look like a slowdown.

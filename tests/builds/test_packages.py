@@ -97,6 +97,19 @@ def test_a_package_gets_the_framework_that_it_requires_or_that_the_config_gives(
     assert any(line.startswith("nvidia-cudnn") for line in recipe.companions)
 
 
+@pytest.mark.parametrize(
+    ("requires", "python", "runs_on"),
+    [("torch", "3.12", "torch==1.0"), ("torch>1", OWN_PYTHON, "torch==2.0")],
+)
+def test_a_package_takes_an_older_python_for_the_framework_that_suits_the_gpu(
+    index, requires, python, runs_on
+):
+    wheel(index, "torch-1.0-cp312-none-any.whl"), pure(index, "torch-2.0")
+    planner = Planner(Path(os.environ["SPEED_STATS_CACHE"]), {})
+    plan = planner.plan(parse_build(str(pure("own", requires=[requires]))), ["torch==1.0"])
+    assert (plan.build.python, plan.runs_on) == (python, runs_on)
+
+
 def test_a_plain_package_is_never_given_the_built_in_suite(cli):
     ran = cli("run", "--device=cpu", "--head", pure("dist"))
     assert (ran.code, "cases of its own" in ran.err) == (2, True)

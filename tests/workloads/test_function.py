@@ -134,6 +134,8 @@ def test_list_finds_a_function_that_does_not_exist_without_running_the_file(cli,
 FORKING = """
 import multiprocessing
 
+LOCK = multiprocessing.Lock()  # This settles the start method.
+
 def build(framework, params):
     child = multiprocessing.Process(target=lambda: None)  # Only a fork needs no pickle of it.
     child.start()
@@ -144,9 +146,8 @@ def build(framework, params):
 SPAWNING = """
 import multiprocessing
 
-multiprocessing.set_start_method("spawn")
-
 def build(framework, params):
+    multiprocessing.set_start_method("spawn")
     assert multiprocessing.get_start_method() == "spawn"
     return lambda: sum(range(1000))
 """

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import multiprocessing
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +11,11 @@ from .neighbours import import_file
 
 
 def build(framework: Framework, params: dict[str, Any], workload: str) -> Any:
+    # From Python 3.14 on the default is not to fork, but only a forked process has the file's code.
+    # `set_start_method` would keep the file from choosing for itself.
+    vars(multiprocessing.context)["_default_context"]._default_context = multiprocessing.get_context("fork")
     file, _, name = workload.rpartition(":")
     module = import_file(Path(file), framework.installed)
-    # Python 3.14 no longer forks by default, but only a forked process has the file's code.
-    if sys.version_info >= (3, 14) and multiprocessing.get_start_method(allow_none=True) is None:
-        multiprocessing.set_start_method("fork")
     function = getattr(module, name, None)
     if function is None:
         raise NameError(f"{Path(file).name} has no function {name}; define {name}(framework, params) there")
