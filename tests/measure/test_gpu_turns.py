@@ -93,3 +93,11 @@ def test_a_head_that_runs_on_the_card_is_charged_with_code_that_it_alone_lacks(
 def test_a_head_that_lacks_code_only_in_later_steps_is_charged(on_gpu):
     case = on_gpu(lambda side, _, __, step: lack_code(side) if (side, step) == ("head", 60) else 0.1)
     assert case.verdict == "error"
+
+
+def test_without_a_base_a_case_that_head_has_no_code_for_is_skipped(measure, card):
+    def seconds(side, batch, *_):
+        return lack_code(side) if batch == 2 else 0.1
+
+    _, cases = measure(seconds, ["head"], batches=(1, 2), gpus=find_host("auto").gpus)
+    assert {case.name: case.verdict for case in cases} == {"b1": "measured", "b2": "skipped"}
