@@ -14,7 +14,7 @@ def render_calibration(cases: list[Calibration], budget: float) -> str:
     rows = [_HEADINGS, *map(_row, cases)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     rows.insert(1, tuple("-" * width for width in widths))
-    table = "\n".join("| " + " | ".join(map(str.ljust, row, widths, strict=False)) + " |" for row in rows)
+    table = "\n".join("| " + " | ".join(map(str.ljust, row, widths, strict=True)) + " |" for row in rows)
     needed = sum(case.seconds_needed or 0 for case in cases)
     advice = f"Catching every target that is within reach takes {needed:.0f} s. The budget is {budget:.0f} s."
     return f"{table}\n\n{_LEGEND}\n{advice}"
